@@ -1,0 +1,1 @@
+"""Training and ONNX export. This package imports `sensor`, never the reverse."""

@@ -1,0 +1,1 @@
+"""Where packets come from: the kernel ring, and pcap and pcapng files."""

@@ -1,0 +1,1 @@
+"""Feature rows become scores, incidents and reasons."""

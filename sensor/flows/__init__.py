@@ -1,0 +1,1 @@
+"""Packets become connections, and connections become feature rows."""

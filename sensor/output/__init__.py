@@ -1,0 +1,1 @@
+"""Alert formats, their delivery, and metrics."""
