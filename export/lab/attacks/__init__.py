@@ -1,0 +1,1 @@
+"""Attacks between test hosts, and forged ones that are only written to files."""
