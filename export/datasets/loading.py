@@ -1,0 +1,60 @@
+"""From one or more files of a data set to a labelled table."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from export.datasets.columns import read_features
+from export.datasets.labels import label_column, read_labels
+from export.datasets.schemas import FLOWS, KDD, KDD_CUP, Schema, column_name
+from export.datasets.sheets import Sheet, read_sheet
+from export.progress import note
+from export.settings import Settings
+from export.table import Table, make_table
+from sensor.errors import InputError
+from sensor.flows.catalogue import FEATURES
+
+
+def load_table(paths: Sequence[Path], settings: Settings) -> Table:
+    """Files that are joined must be of one data set, and give the features that they all have."""
+    sheets = [read_sheet(path) for path in paths]
+    first = sheets[0]
+    for sheet in sheets:
+        if sheet.schema is not first.schema:
+            raise InputError(f"{sheet.path}: is {sheet.schema.name} data, but {first.path} is {first.schema.name}")
+    names = [name for name in _wanted(first, settings) if all(name in sheet.cells for sheet in sheets)]
+    if not names:
+        raise InputError(f"{first.path}: no features are left to train on")
+    frame = pd.concat([read_features(sheet, names) for sheet in sheets], ignore_index=True)
+    table = make_table(frame, pd.concat([read_labels(sheet, settings) for sheet in sheets]))
+    schema = _edition(first, settings)
+    if settings.duplicates == "drop" or (settings.duplicates == "usual" and schema.repeats):
+        table = table.take(~pd.DataFrame({"row": table.groups, "label": table.labels}).duplicated().to_numpy())
+    unused = [name for name in first.cells if name not in schema.features]
+    note(
+        f"{', '.join(map(str, paths))}: {schema.name}, {len(table):,} rows"
+        + (f" after dropping {len(frame) - len(table):,} repeats" if len(table) < len(frame) else "")
+        + f", {len(names)} features; not features: {', '.join(unused)}"
+    )
+    return table
+
+
+def _wanted(sheet: Sheet, settings: Settings) -> list[str]:
+    schema, excluded = sheet.schema, [column_name(name) for name in settings.exclude]
+    if unknown := [name for name in excluded if name not in schema.features]:
+        raise InputError(f"exclude: `{unknown[0]}` is not a feature of {schema.name}")
+    names = [name for name in schema.features if name not in excluded]
+    if settings.features == "all" or schema is FLOWS:
+        return names
+    if schema is not KDD:
+        raise InputError(f"{sheet.path}: the daemon does not compute the features of {schema.name}")
+    # In KDD every HTTPS and SSH connection is an attack, so a model must not see the service's name.
+    return [name for name in names if name in FEATURES and FEATURES[name].faithful and name != "service"]
+
+
+def _edition(sheet: Sheet, settings: Settings) -> Schema:
+    if sheet.schema is not KDD:
+        return sheet.schema
+    first_label = sheet.cells[label_column(sheet, settings).name].iloc[0]
+    return KDD_CUP if str(first_label).strip().endswith(".") else KDD
