@@ -16,11 +16,18 @@ DIRECTIVES = {
     "auto_pickle": False,
 }
 
-extensions = [
-    Extension(".".join(path.with_suffix("").parts), [str(path.with_suffix(".py"))], extra_compile_args=["-O2", "-g0"])
+#: Cython's own support code, built once instead of into each module.
+SHARED = "sensor._cython"
+FLAGS = ["-O2", "-g0"]
+
+extensions = [Extension(SHARED, ["build/cython/_cython.c"], extra_compile_args=FLAGS)] + [
+    Extension(".".join(path.with_suffix("").parts), [str(path.with_suffix(".py"))], extra_compile_args=FLAGS)
     for path in sorted(Path("sensor").rglob("*.pxd"))
 ]
+Path("build/cython").mkdir(parents=True, exist_ok=True)
 setup(
-    ext_modules=cythonize(extensions, compiler_directives=DIRECTIVES, build_dir="build/cython"),
+    ext_modules=cythonize(
+        extensions, compiler_directives=DIRECTIVES, build_dir="build/cython", shared_utility_qualified_name=SHARED
+    ),
     options={"build_ext": {"parallel": os.cpu_count()}},
 )

@@ -6,7 +6,7 @@ Its output `probabilities` has one column a class, and so has the output named a
 
 import hashlib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -14,10 +14,10 @@ import onnxruntime
 from numpy.typing import NDArray
 from onnxruntime.capi import onnxruntime_pybind11_state as ort_errors
 
+from sensor.detect.classes import AttackClass
 from sensor.errors import InputError
 
 Matrix = NDArray[np.float32]
-AttackClass = Literal["probe", "dos", "r2l", "u2r", "attack"]
 
 FORMAT = 1
 NORMAL = "normal"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sensor.flows.services import SERVICES
-from sensor.flows.terms import FLAGS, OPENINGS, OUTCOMES, PROTOCOLS
+from sensor.flows.terms import ANSWERS, FLAGS, OPENINGS, OUTCOMES, PROTOCOLS
 
 Unit = Literal["word", "yes/no", "count", "share", "bytes", "seconds"]
 #: Related features form one player in a Shapley explanation, so that no two reasons say the same thing.
@@ -43,7 +43,7 @@ OPENING_PHRASES = {
     "odd_flags": "a TCP packet with impossible flags", "ack": "an acknowledgement outside any known connection",
     "data": "data outside any known connection", "datagram": "a datagram", "empty": "an empty datagram",
     "query": "a ping or similar query", "syn_ack": "an answer to a request that was not seen",
-    "reset": "a TCP reset", "notice": "an ICMP reply or error",
+    "traceroute": "a traceroute probe", "reset": "a TCP reset", "notice": "an ICMP reply or error",
 }
 OUTCOME_PHRASES = {
     "unanswered": "got no answer", "refused": "was refused", "half_open": "was left half open",
@@ -69,7 +69,7 @@ KDD_FEATURES = (
             "the server sent {}"),
     Feature("land", "yes/no", "malformed", "Both ends have the same address and port",
             "sent from the target's own address and port: {}"),
-    Feature("wrong_fragment", "count", "malformed", "IP fragments that overlap, are misaligned or end past 65,535 bytes",
+    Feature("wrong_fragment", "count", "malformed", "Fragments that overlap, are misaligned or end past 65,535 bytes",
             "{} invalid IP fragments", faithful=False),
     Feature("urgent", "count", "malformed", "TCP packets with the URG flag", "{} packets marked urgent"),
 
@@ -92,7 +92,7 @@ KDD_FEATURES = (
     Feature("srv_diff_host_rate", "share", "hosts", "Distinct hosts over `srv_count`; 0 if there is one",
             "{} of connections to this port in 2 s went to a new host"),
 
-    Feature("dst_host_count", "count", "load", "Connections in this host's window", "{} recent connections to this host"),
+    Feature("dst_host_count", "count", "load", "Connections in the host window", "{} recent connections to this host"),
     Feature("dst_host_srv_count", "count", "load", "Those with this service",
             "{} recent connections to this host used this port", faithful=False),
     Feature("dst_host_same_srv_rate", "share", "ports", "Share of `dst_host_count` with this service",
@@ -114,7 +114,8 @@ KDD_FEATURES = (
 )
 
 OWN_FEATURES = (
-    Feature("opening", "word", "kind", "What the first packet was", "it began with {}", OPENINGS, OPENING_PHRASES),
+    Feature("opening", "word", "kind", "What the first packet was", "it began with {}",
+            OPENINGS + ANSWERS, OPENING_PHRASES),
     Feature("outcome", "word", "outcome", "How far the connection got", "the connection {}", OUTCOMES, OUTCOME_PHRASES),
     Feature("to_group", "yes/no", "kind", "The target is a multicast or broadcast address",
             "sent to a multicast or broadcast address: {}"),

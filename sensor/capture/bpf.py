@@ -1,0 +1,62 @@
+"""The kernel's packet filter: it picks the packets that we want, and cuts them to the part that we read.
+
+Run as a program, this compiles an expression. That happens in a child process, since scapy would add 26 MB.
+"""
+
+import ctypes
+import json
+import socket
+import struct
+import subprocess
+import sys
+from functools import lru_cache
+
+from sensor.errors import InputError
+
+Program = list[tuple[int, int, int, int]]
+
+#: Enough for any usual headers and the start of the payload. Sizes come from the headers, so they stay right.
+SNAP_BYTES = 512
+BPF_RETURN = 0x06
+SO_ATTACH_FILTER = 26
+DLT_ETHERNET, DLT_RAW = 1, 12
+
+
+@lru_cache(maxsize=4)
+def compile_filter(expression: str, has_ethernet: bool = True) -> Program:
+    if not expression.strip():
+        return [(BPF_RETURN, 0, 0, SNAP_BYTES)]
+    link = DLT_ETHERNET if has_ethernet else DLT_RAW
+    child = subprocess.run(
+        [sys.executable, "-P", "-m", __name__, str(link)], input=expression, capture_output=True, text=True
+    )
+    if child.returncode:
+        raise InputError(f"filter: {expression!r}: {child.stderr.strip().splitlines()[-1]}")
+    return [
+        (code, if_true, if_false, min(value, SNAP_BYTES) if code == BPF_RETURN else value)
+        for code, if_true, if_false, value in json.loads(child.stdout)
+    ]
+
+
+def attach_filter(packet_socket: socket.socket, program: Program) -> None:
+    instructions = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
+    request = struct.pack("HP", len(program), ctypes.addressof(instructions))
+    packet_socket.setsockopt(socket.SOL_SOCKET, SO_ATTACH_FILTER, request)
+
+
+def _main() -> None:
+    from scapy.arch.common import compile_filter as compile_with_libpcap
+    from scapy.error import Scapy_Exception
+
+    try:
+        program = compile_with_libpcap(sys.stdin.read(), linktype=int(sys.argv[1]))
+    except ImportError:
+        sys.exit("compiling a filter needs libpcap; install it (Debian: libpcap0.8)")
+    except Scapy_Exception:
+        sys.exit("not valid tcpdump syntax for this link; see pcap-filter(7)")
+    steps = program.bf_insns[: program.bf_len]
+    json.dump([(step.code, step.jt, step.jf, step.k & 0xFFFFFFFF) for step in steps], sys.stdout)
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,144 @@
+"""The configuration: read from YAML and checked once, into frozen records. etc/flowhawk.yaml explains each key."""
+
+import difflib
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+import msgspec
+
+from sensor.detect.rules import AllowRule, parse_networks
+from sensor.errors import InputError
+from sensor.flows.limits import Limits
+from sensor.yaml_file import read_yaml
+
+DEFAULT_PATH = Path("/etc/flowhawk/flowhawk.yaml")
+LOCAL_SYSLOG = "unix:///dev/log"
+SYSLOG_PORTS = {"udp": 514, "tcp": 514, "tls": 6514}
+MAX_INTERFACES = 64
+
+Facility = Literal[
+    "user", "daemon", "auth", "authpriv", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"
+]
+InterfaceName = Annotated[str, msgspec.Meta(pattern=r"^[^\s/\x00]{1,15}\Z")]
+
+
+def split_address(key: str, text: str, default_port: int | None = None) -> tuple[str, int]:
+    """The host and port of `host:port` or `[::1]:port`."""
+    try:
+        parts = urlsplit("//" + text)
+        host, port = parts.hostname, parts.port or default_port
+        if host and port and parts.path in ("", "/") and host.encode("idna"):
+            return host, port
+    except ValueError:
+        pass
+    raise ValueError(f"`{key}`: {text!r} is not like host:port, or [::1]:port for IPv6")
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Syslog(Section, frozen=True):
+    url: str
+    facility: Facility = "local0"
+    framing: Literal["counted", "newline"] = "counted"
+    cee: bool = False
+    ca_file: str | None = None
+    cert_file: str | None = None
+    key_file: str | None = None
+    verify: bool = True
+
+    def __post_init__(self) -> None:
+        if self.scheme in SYSLOG_PORTS:
+            self.address()
+        elif not self.url.startswith("unix:///"):
+            raise ValueError(f"`url`: {self.url!r} must begin with unix:///, udp://, tcp:// or tls://")
+        if self.scheme != "tls" and (self.ca_file or self.cert_file or self.key_file):
+            raise ValueError(f"certificates are given, but {self.url} would not use them; write tls://")
+        if self.key_file and not self.cert_file:
+            raise ValueError("`key_file` needs a `cert_file`")
+
+    @property
+    def scheme(self) -> str:
+        return self.url.partition("://")[0]
+
+    def address(self) -> tuple[str, int]:
+        return split_address("url", self.url.partition("://")[2], SYSLOG_PORTS[self.scheme])
+
+
+class Config(Section, frozen=True):
+    interfaces: Annotated[list[InterfaceName], msgspec.Meta(max_length=MAX_INTERFACES)] = []
+    promiscuous: bool = False
+    filter: str = ""
+    ring_mb: Annotated[int, msgspec.Meta(ge=1, le=1024)] = 16
+
+    model: Annotated[str, msgspec.Meta(min_length=1)] = "nsl-kdd"
+    threshold: Annotated[float, msgspec.Meta(gt=0, le=1)] | None = None
+    local_networks: list[str] = []
+    allow: list[AllowRule] = []
+    alerts_per_minute: Annotated[int, msgspec.Meta(ge=1)] = 60
+
+    syslog: list[Syslog] | None = None
+    stdout: bool = False
+    queue_alerts: Annotated[int, msgspec.Meta(ge=1, le=1_000_000)] = 5000
+    metrics_address: str = "127.0.0.1:10946"
+
+    limits: Limits = Limits()
+
+    def __post_init__(self) -> None:
+        parse_networks("local_networks", self.local_networks)
+        if self.metrics_address:
+            split_address("metrics_address", self.metrics_address)
+
+    def syslog_outputs(self) -> list[Syslog]:
+        """The local syslog is the default, unless another output is asked for."""
+        if self.syslog is None:
+            return [] if self.stdout else [Syslog(LOCAL_SYSLOG)]
+        return self.syslog
+
+
+def load_config(path: Path | None, **flags: Any) -> Config:
+    """Reads the file, or the default one if it exists. Flags that were given override it."""
+    if path is None and DEFAULT_PATH.exists():
+        path = DEFAULT_PATH
+    settings = {} if path is None else read_yaml(path)
+    if not isinstance(settings, dict | None):
+        raise InputError(f"{path}: must hold `key: value` lines")
+    # A key whose items are all commented out has no value, and means the default.
+    settings = {key: value for key, value in (settings or {}).items() if value is not None or key not in KNOWN_KEYS}
+    config = _convert(settings, str(path))
+    if path is not None:
+        config = _with_paths_from(path.parent, config)
+    given = {key: value for key, value in flags.items() if value not in (None, False, [])}
+    return _convert(msgspec.to_builtins(config) | given, "command line") if given else config
+
+
+KNOWN_KEYS = [
+    field.encode_name for section in (Config, Syslog, AllowRule, Limits) for field in msgspec.structs.fields(section)
+]
+
+
+def _convert(settings: dict[str, Any], origin: str) -> Config:
+    try:
+        return msgspec.convert(settings, Config)
+    except msgspec.ValidationError as error:
+        cause, _, place = str(error).partition(" - at ")
+        if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
+            similar = difflib.get_close_matches(unknown[1], set(KNOWN_KEYS) - {unknown[1]}, n=1)
+            cause = f"unknown key `{unknown[1]}`" + "".join(f"; did you mean `{key}`?" for key in similar)
+        cause = cause.replace("`array", "`list").replace("`object", "`mapping")
+        raise InputError(": ".join(filter(None, (origin, place.strip("`$."), cause)))) from error
+
+
+def _with_paths_from(folder: Path, config: Config) -> Config:
+    """Relative paths in a file are relative to that file, wherever the sensor is started."""
+    replace = msgspec.structs.replace
+    if "/" in config.model or (folder / config.model).is_dir():
+        config = replace(config, model=str((folder / config.model).absolute()))
+    outputs = []
+    for output in config.syslog or []:
+        files = {key: getattr(output, key) for key in ("ca_file", "cert_file", "key_file")}
+        outputs.append(replace(output, **{key: str(folder / name) for key, name in files.items() if name}))
+    return replace(config, syslog=outputs) if outputs else config

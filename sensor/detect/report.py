@@ -1,0 +1,90 @@
+"""What an alert says about an incident, apart from its format: the parties, the direction and the severity."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+from sensor.detect.classes import ATTACK_CLASSES, AttackClass, Phase
+from sensor.detect.incident import Incident
+from sensor.detect.rules import Network
+from sensor.flows.addresses import Address, to_address
+from sensor.flows.terms import UNUSED
+
+#: Impact, on Elastic's scale.
+SEVERITIES = {21: "low", 47: "medium", 73: "high", 99: "critical"}
+#: For each class: when the source is someone else, and when it is one of our hosts, which may be taken over.
+SEVERITY_OF: dict[AttackClass, tuple[int, int]] = {
+    "probe": (21, 73),
+    "dos": (73, 99),
+    "r2l": (73, 99),
+    "u2r": (99, 99),
+    "attack": (47, 73),
+}
+DIRECTIONS = {(False, True): "ingress", (True, False): "egress", (True, True): "internal", (False, False): "external"}
+#: From this many fruitless packets a second, a source that sends under half of them is only one of a crowd.
+CROWD_PACKETS = 50
+
+
+@dataclass(frozen=True)
+class Report:
+    attack_class: AttackClass
+    phase: Phase
+    time: int
+    first: int
+    last: int
+    decided_at: int
+    flows: int
+    #: None where there are many, or where the address cannot be the real one.
+    source: Address | None
+    target: Address | None
+    sources: int
+    targets: int
+    ports: int
+    direction: str | None
+    severity: int
+    #: The example connection: the fields of ROW and of FACTS.
+    features: SimpleNamespace
+    facts: SimpleNamespace
+
+
+def describe(incident: Incident, phase: Phase, now: int, local_networks: Sequence[Network]) -> Report:
+    features, facts = SimpleNamespace(**incident.features), SimpleNamespace(**incident.facts)
+    source = to_address(facts.source_high, facts.source_low)
+    target = to_address(facts.target_high, facts.target_low)
+    names_source = names_target = True
+    sources = targets = 1
+    if not incident.by_target:
+        targets, names_target = incident.peers.count(), incident.has_main_peer()
+    elif _is_one_of_a_crowd(features):
+        sources, names_source = max(2, incident.peers.count(), round(features.target_sources)), False
+    else:
+        sources = incident.peers.count()
+        # A land packet claims to be from its victim, and so does a flood of pings to a broadcast address.
+        names_source = incident.has_main_peer() and not features.land and not features.to_group
+
+    is_ours = [any(address in network for network in local_networks) for address in (source, target)]
+    from_us = is_ours[0] and (names_source or not is_ours[1])
+    attack_class = ATTACK_CLASSES[incident.kind]
+    return Report(
+        attack_class=attack_class,
+        phase=phase,
+        time=now - facts.skew,
+        first=incident.first,
+        last=incident.last,
+        decided_at=incident.decided_at,
+        flows=incident.flows,
+        source=source if names_source else None,
+        target=target if names_target else None,
+        sources=sources,
+        targets=targets,
+        ports=incident.ports.count(),
+        direction=DIRECTIONS[from_us, is_ours[1]] if local_networks else None,
+        severity=SEVERITY_OF[attack_class][from_us],
+        features=features,
+        facts=facts,
+    )
+
+
+def _is_one_of_a_crowd(features: SimpleNamespace) -> bool:
+    is_flood = features.outcome <= UNUSED and features.target_waste >= CROWD_PACKETS
+    return bool(is_flood and features.source_waste < features.target_waste / 2)
