@@ -19,7 +19,7 @@ def _parse_settings(context: click.Context, option: click.Parameter, settings: t
 @click.option("--seed", default=1, show_default=True, help="Decides addresses, ports, rates, sizes and delays.")
 @click.option("--only", default="", metavar="TEXT", help="Only the scenarios whose label/name contains this.")
 @click.option("--repeats", type=click.IntRange(1), default=1, show_default=True, help="Multiplies the captures.")
-@click.option("--jobs", type=click.IntRange(1), default=10, show_default=True, help="Captures recorded at once.")
+@click.option("--jobs", type=click.IntRange(1), default=12, show_default=True, help="Captures recorded at once.")
 @click.option(
     "--set",
     "pinned",

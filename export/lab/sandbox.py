@@ -45,6 +45,7 @@ def seal() -> None:
     """Called first by a launched module: hides the machine's accounts, logs and sockets behind private mounts."""
     if os.getpid() != 1 or len(Path("/proc/net/route").read_text().splitlines()) > 1:
         raise LabError("a lab worker runs only in the sandbox that `flowhawk-train lab` makes")
+    _leave_a_reaper()
     kernel.unshare(kernel.CLONE_NEWNS)
     _mount("--make-rprivate", "/")
     for folder in ("/run", "/var/log", "/etc/pam.d"):
@@ -65,6 +66,15 @@ def new_folder(kind: str) -> Path:
     folder = Path(tempfile.mkdtemp(prefix=f"{kind}-"))
     folder.chmod(0o755)
     return folder
+
+
+def _leave_a_reaper() -> None:
+    """Returns in a child. Process 1 stays to collect the orphans of sshd and vsftpd, and exits as the child does."""
+    worker = os.fork()
+    while worker:
+        ended, status = os.wait()
+        if ended == worker:
+            os._exit(status != 0)
 
 
 def _replace_accounts() -> None:

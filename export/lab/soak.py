@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import logging
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -33,10 +35,8 @@ class Soak:
     _worker: subprocess.Popen[str]
 
     def wait(self) -> None:
-        """Blocks until the traffic ends, and raises `LabError` if some of it did not work."""
-        _, errors = self._worker.communicate()
-        if self._worker.returncode:
-            raise sandbox.failure(errors)
+        """Call once. Blocks until the traffic ends, and raises `LabError` if some of it did not work."""
+        _next_report(self._worker)
 
 
 @contextmanager
@@ -55,9 +55,7 @@ def soak(
     with sandbox.launch("export.lab.soak", json.dumps(order)) as worker:
         namespace = f"flowhawk-soak-{worker.pid}"
         try:
-            assert worker.stdout is not None
-            if not (address := worker.stdout.readline().strip()):
-                raise sandbox.failure(worker.communicate()[1])
+            address = _next_report(worker)
             subprocess.run(["ip", "netns", "attach", namespace, str(worker.pid)], check=True)
             yield Soak(namespace, INTERFACE, address, worker)
         finally:
@@ -66,8 +64,17 @@ def soak(
                 subprocess.run(["ip", "netns", "delete", namespace], check=True)
 
 
+def _next_report(worker: subprocess.Popen[str]) -> str:
+    assert worker.stdout is not None
+    if not (line := worker.stdout.readline()):
+        raise sandbox.failure(worker.communicate()[1])
+    return line.strip()
+
+
 def _run(seconds: float, seed: int, intensity: float, ipv6: bool, patterns: list[str]) -> None:
     sandbox.seal()
+    # Nothing reads standard error before the end, so warnings about lost connections would fill the pipe.
+    logging.disable()
     dice = Dice(f"{seed}/soak", pinned={"ipv6": "yes" if ipv6 else "no"})
     scene = Scene(dice)
     for name in patterns:
@@ -77,6 +84,9 @@ def _run(seconds: float, seed: int, intensity: float, ipv6: bool, patterns: list
         PATTERNS[name][0](scene, dice.background(name, intensity))
     print(scene.monitored.address, flush=True)
     asyncio.run(play(scene, asyncio.sleep(seconds)))
+    print("ended", flush=True)
+    # Exiting would take the interface from under the sensor.
+    signal.pause()
 
 
 if __name__ == "__main__":

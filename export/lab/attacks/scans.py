@@ -1,7 +1,6 @@
 """Port scans and host sweeps."""
 
 from functools import partial
-from pathlib import Path
 
 from export.lab import servers
 from export.lab.attacks.setting import attacker_and_victim, surround
@@ -104,7 +103,8 @@ def masscan(scene: Scene, dice: Dice) -> None:
     _prepare_target(scene, dice, attacker, victim)
     count = dice.count("ports", 50, 5000)
     rate = dice.number("probes_per_s", count / 8, 50_000)
-    _launch(scene, attacker, [victim.address], _masscan(attacker, rate, f"1-{count}", victim.address), count)
+    # As a bare argument, masscan takes an address that starts with a letter for an option.
+    _launch(scene, attacker, [victim.address], _masscan(attacker, rate, f"1-{count}", "--range", victim.address), count)
 
 
 def _swept_hosts(scene: Scene, dice: Dice) -> tuple[Host, Host, list[str]]:
@@ -125,7 +125,7 @@ def _swept_hosts(scene: Scene, dice: Dice) -> tuple[Host, Host, list[str]]:
 def sweep(scene: Scene, dice: Dice, protocol: str) -> None:
     surround(scene, dice)
     attacker, holder, addresses = _swept_hosts(scene, dice)
-    targets: Path = new_folder("sweep") / "targets"
+    targets = new_folder("sweep") / "targets"
     targets.write_text("\n".join(addresses) + "\n")
     tools = {"icmp": ("nmap", "fping", "discovery"), "tcp": ("syn", "connect", "syn", "masscan"), "udp": ("udp",)}
     tool = dice.pick("tool", tools[protocol])
