@@ -4,13 +4,15 @@ import difflib
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
 
 import msgspec
 
+from sensor.dashboard.settings import DashboardSettings
 from sensor.detect.rules import AllowRule, parse_networks
+from sensor.endpoints import split_address
 from sensor.errors import InputError
 from sensor.flows.limits import Limits
+from sensor.history.settings import HistorySettings
 from sensor.yaml_file import read_yaml
 
 DEFAULT_PATH = Path("/etc/flowhawk/flowhawk.yaml")
@@ -22,18 +24,6 @@ Facility = Literal[
     "user", "daemon", "auth", "authpriv", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"
 ]
 InterfaceName = Annotated[str, msgspec.Meta(pattern=r"^[^\s/\x00]{1,15}\Z")]
-
-
-def split_address(key: str, text: str, default_port: int | None = None) -> tuple[str, int]:
-    """The host and port of `host:port` or `[::1]:port`."""
-    try:
-        parts = urlsplit("//" + text)
-        host, port = parts.hostname, parts.port or default_port
-        if host and port and parts.path in ("", "/") and host.encode("idna"):
-            return host, port
-    except ValueError:
-        pass
-    raise ValueError(f"`{key}`: {text!r} is not like host:port, or [::1]:port for IPv6")
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -84,6 +74,8 @@ class Config(Section, frozen=True):
     stdout: bool = False
     queue_alerts: Annotated[int, msgspec.Meta(ge=1, le=1_000_000)] = 5000
     metrics_address: str = "127.0.0.1:10946"
+    history: HistorySettings = HistorySettings()
+    dashboard: DashboardSettings = DashboardSettings()
 
     limits: Limits = Limits()
 
@@ -116,7 +108,9 @@ def load_config(path: Path | None, **flags: Any) -> Config:
 
 
 KNOWN_KEYS = [
-    field.encode_name for section in (Config, Syslog, AllowRule, Limits) for field in msgspec.structs.fields(section)
+    field.encode_name
+    for section in (Config, Syslog, AllowRule, Limits, HistorySettings, DashboardSettings)
+    for field in msgspec.structs.fields(section)
 ]
 
 

@@ -54,11 +54,11 @@ def describe(incident: Incident, phase: Phase, now: int, local_networks: Sequenc
     names_source = names_target = True
     sources = targets = 1
     if not incident.by_target:
-        targets, names_target = incident.peers.count(), incident.has_main_peer()
+        targets, names_target = min(incident.peers.count(), incident.flows), incident.has_main_peer()
     elif _is_one_of_a_crowd(features):
         sources, names_source = max(2, incident.peers.count(), round(features.target_sources)), False
     else:
-        sources = incident.peers.count()
+        sources = min(incident.peers.count(), incident.flows)
         # A land packet claims to be from its victim, and so does a flood of pings to a broadcast address.
         names_source = incident.has_main_peer() and not features.land and not features.to_group
 
@@ -77,7 +77,7 @@ def describe(incident: Incident, phase: Phase, now: int, local_networks: Sequenc
         target=target if names_target else None,
         sources=sources,
         targets=targets,
-        ports=incident.ports.count(),
+        ports=min(incident.ports.count(), incident.flows),
         direction=DIRECTIONS[from_us, is_ours[1]] if local_networks else None,
         severity=SEVERITY_OF[attack_class][from_us],
         features=features,

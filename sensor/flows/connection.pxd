@@ -9,7 +9,7 @@ cdef extern from "stdbool.h":
 cdef int FIN, SYN, RST, ACK, URG, TCP, ICMP, SOURCE, TARGET, NO_ERROR, SYN_ERROR, RESET_ERROR
 cdef int OTH, SF, S0, S1, S2, S3, SH, REJ, RSTO, RSTR, RSTOS0, BARE_SYN, SYN_ACK
 cdef int UNANSWERED, REFUSED, HALF_OPEN, UNUSED, SERVED
-cdef int64_t SECOND, MAX_GAP_BYTES, PAUSE
+cdef int64_t SECOND, MAX_GAP_BYTES, PAUSE, ATTEMPT_TIMEOUT
 
 @cython.final
 cdef class Connection:
@@ -52,7 +52,7 @@ cdef class Connection:
     cdef inline void follow_outcome(self, Packet packet, int side, int64_t fresh) noexcept
     cdef inline void follow_turns(self, int side, int64_t now) noexcept
     cdef void reach(self, int outcome) noexcept
-    cdef bint is_replaced_by(self, Packet packet, int side) noexcept
+    cdef bint is_replaced_by(self, Packet packet, int side, int64_t now) noexcept
     cdef int flag(self) noexcept
     cdef int error(self) noexcept
     cdef bint is_open(self) noexcept

@@ -47,6 +47,7 @@ from sensor.flows.terms import (
 MAX_GAP_BYTES = 1 << 22
 #: A client that waits this long between two pieces of one request is trickling it.
 PAUSE = SECOND // 2
+ATTEMPT_TIMEOUT = 5 * SECOND
 
 
 class Connection:
@@ -159,10 +160,9 @@ class Connection:
 
     def follow_flags(self, flags: int, side: int) -> None:
         if flags & RST:
-            # A reset after the other end has closed only tidies up.
-            is_abort = not self.sent[1 - side] & FIN
-            self.sent[side] |= RST if is_abort else FIN
-            self.is_reset_by_server |= is_abort and side != self.client
+            if not self.sent[SOURCE] & self.sent[TARGET] & FIN:  # after a full close, a reset only tidies up
+                self.sent[side] |= RST
+                self.is_reset_by_server |= side != self.client
             self.is_closed = True
         elif flags & SYN:
             if not flags & ACK and not self.sent[1 - side] & SYN and self.stage == 0:
@@ -200,12 +200,14 @@ class Connection:
         if outcome == SERVED:
             self.silence = self.waste_packets = self.waste_bytes = 0
 
-    def is_replaced_by(self, packet: Packet, side: int) -> bool:
+    def is_replaced_by(self, packet: Packet, side: int, now: int) -> bool:
         """Whether the packet opens a new connection between the same two ends."""
         if self.protocol != TCP:
             return self.protocol == ICMP
         if packet.tcp_flags & (SYN | ACK) != SYN:
-            return False
+            # Bro, which made the KDD data, gives up on a SYN that it has seen no answer to, whatever follows.
+            is_unanswered = self.opening <= BARE_SYN and self.packets[TARGET] == 0 and self.sent[SOURCE] & ACK != 0
+            return is_unanswered and now - self.start >= ATTEMPT_TIMEOUT
         if side == SOURCE:
             return packet.seq != self.first_seq or self.opening > BARE_SYN or self.outcome == REFUSED
         return self.is_closed

@@ -156,7 +156,7 @@ class Tracker:
         if slot != NO_SLOT:
             connection = connections.get(slot)
             side = connection.side_of(packet)
-            if connection.is_replaced_by(packet, side) or connections.has_timed_out(connection):
+            if connection.is_replaced_by(packet, side, connections.now) or connections.has_timed_out(connection):
                 connections.retire(connection, slot)
                 slot, side = NO_SLOT, SOURCE
         if slot == NO_SLOT:

@@ -11,8 +11,8 @@ from prometheus_client.registry import Collector
 from sensor import __version__
 from sensor.capture.live import Capture
 from sensor.clock import SECOND
-from sensor.config import split_address
 from sensor.detect.report import SEVERITIES, SEVERITY_OF
+from sensor.endpoints import split_address
 from sensor.output.outbox import Outbox
 from sensor.output.outputs import Outputs
 from sensor.pipeline import Pipeline

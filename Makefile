@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+INSTALL = $(BIN)/pip install --quiet --constraint requirements.lock
+COMPILED = $(wildcard sensor/*/*.pxd)
+SOURCES = pyproject.toml setup.py requirements.lock $(COMPILED) $(COMPILED:.pxd=.py)
+
+.PHONY: demo test lint bench wheel lock clean
+
+demo: $(VENV)/.sensor
+	$(BIN)/flowhawk demo
+
+test: $(VENV)/.everything
+	$(BIN)/pytest
+
+lint: $(VENV)/.everything
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/.everything
+	$(BIN)/python -m tests.benchmarks.replay $(CAPTURES)
+
+wheel: $(VENV)/.sensor
+	$(BIN)/pip wheel --quiet --no-deps --no-build-isolation --wheel-dir dist .
+
+# Needs uv. Keeps the versions that are locked; pass UV_FLAGS=--upgrade for newer ones.
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --group build --no-header --no-annotate \
+		$(UV_FLAGS) --output-file requirements.lock pyproject.toml
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info sensor/*.so sensor/*/*.so
+
+$(VENV)/.sensor: $(SOURCES)
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(INSTALL) cython setuptools
+	$(INSTALL) --no-build-isolation --editable '.[dashboard]'
+	touch $@
+
+$(VENV)/.everything: $(VENV)/.sensor
+	$(INSTALL) --no-build-isolation --editable '.[dashboard,train,test]'
+	touch $@

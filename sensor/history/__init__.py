@@ -1,0 +1,1 @@
+"""The SQLite history of alerts, which the daemon writes and `flowhawk alerts` and the dashboard read."""
