@@ -9,6 +9,7 @@ from typing import TypeVar
 from export.lab.errors import LabError
 
 T = TypeVar("T")
+HARDEST_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,12 @@ class Dice:
         return int(self._number(name, int(low * ((high + 1) / low) ** self._unit(name))))
 
     def load(self, name: str, low: float, high: float) -> float:
-        """A number that costs CPU, so that `intensity` limits it."""
-        return self.number(name, low, low * (high / low) ** self.intensity)
+        """A number that costs CPU, so that `intensity` limits it. At full intensity one take gets the hardest case."""
+        unit = self._unit(name)
+        if self.intensity == 1 and self.takes > 1:
+            last = 1 - 1 / self.takes
+            unit = 1 - (1 - unit) * self.takes * HARDEST_SHARE if unit >= last else unit / last * (1 - HARDEST_SHARE)
+        return self._number(name, low * (high / low) ** (unit * self.intensity))
 
     def pick(self, name: str, options: Sequence[T]) -> T:
         choice = options[int(self._unit(name) * len(options))]

@@ -108,19 +108,21 @@ class Host:
             time.sleep(0.03)
         return Service(self, self.address, port, log)
 
-    async def run(self, command: Command, accept: Collection[int] = (0,), stop_after_s: float | None = None) -> None:
-        """Runs a client to its end. Still running at `stop_after_s` counts as success."""
+    async def run(self, command: Command, accept: Collection[int] = (0,), stop_after_s: float | None = None) -> str:
+        """Runs a client to its end, and gives its last words. Still running at `stop_after_s` counts as success."""
         with tempfile.TemporaryFile() as output:
             process = self.start(command, output)
             try:
                 await asyncio.wait_for(_exit_of(process), stop_after_s)
             except TimeoutError:
-                return
+                return f"stopped after {stop_after_s} s"
             finally:
                 process.terminate()
-            if process.returncode not in accept:
-                output.seek(0)
-                raise _failure(command, process.returncode, output.read().decode(errors="replace"))
+            output.seek(0)
+            printed = output.read().decode(errors="replace")
+        if process.returncode not in accept:
+            raise _failure(command, process.returncode, printed)
+        return _last_words(printed)
 
     def _listens(self, protocol: str, port: int) -> bool:
         with self.entered():
@@ -159,4 +161,8 @@ async def _exit_of(process: subprocess.Popen[bytes]) -> None:
 
 def _failure(command: Command, status: int | None, output: str) -> LabError:
     outcome = "did not start listening" if status is None else f"exited with {status}"
-    return LabError(f"{command[0]} {outcome}: {' '.join(output.split())[-300:]}")
+    return LabError(f"{command[0]} {outcome}: {_last_words(output)}")
+
+
+def _last_words(output: str) -> str:
+    return " ".join(output.split())[-300:]

@@ -18,7 +18,7 @@ DOWNLOADS = [f"/download{index}" for index in range(6)]
 AUTHORISED_KEY = FOLDER / "authorised"
 NGINX_BUFFERS = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
 SSH_CIPHERS = ("chacha20-poly1305@openssh.com", "aes128-ctr", "aes256-ctr", "aes128-gcm@openssh.com")
-SSH_MACS = ("hmac-sha2-256-etm@openssh.com", "hmac-sha2-256", "hmac-sha2-512-etm@openssh.com", "hmac-sha1")
+SSH_MACS = ("hmac-sha2-256-etm@openssh.com", "hmac-sha2-256", "hmac-sha2-512-etm@openssh.com", "hmac-sha2-512")
 SSH_EXCHANGES = ("curve25519-sha256", "ecdh-sha2-nistp256", "diffie-hellman-group14-sha256")
 
 
@@ -86,7 +86,7 @@ def nginx(
     return replace(host.serve(["nginx", "-e", "stderr", "-c", folder / "conf"], folder, port), tls=tls)
 
 
-def sshd(host: Host, dice: Dice) -> Service:
+def sshd(host: Host, dice: Dice, tries: Sequence[int] = (6, 6, 6, 10)) -> Service:
     dice, folder = dice.child("sshd"), new_folder("sshd")
     port = host.claim_port(dice, 22, 22, 22, 2222)
     if not AUTHORISED_KEY.exists():
@@ -101,7 +101,7 @@ def sshd(host: Host, dice: Dice) -> Service:
         MACs {dice.random.choice(SSH_MACS)}
         KexAlgorithms {dice.random.choice(SSH_EXCHANGES)}
         UsePAM {"yes" if dice.chance("failure_delay", 0.5) else "no"}
-        MaxAuthTries {dice.random.choice((6, 6, 6, 10))}
+        MaxAuthTries {dice.pick("tries", tries)}
         AuthorizedKeysFile {AUTHORISED_KEY}.pub
         KbdInteractiveAuthentication no
         StrictModes no

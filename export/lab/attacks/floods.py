@@ -14,6 +14,7 @@ from export.lab.attacks.setting import add_bystanders, attacker_and_victim, surr
 from export.lab.dice import Dice
 from export.lab.host import Host
 from export.lab.listeners import udp_sink
+from export.lab.loads import Action
 from export.lab.packets import ACK, ECHO_REQUEST, SYN, SYN_OPTIONS, Route, Segment
 from export.lab.scene import Attack, Scenario, Scene
 
@@ -122,7 +123,7 @@ def flood_scene(scene: Scene, dice: Dice, kind: str, one_flow: bool = False) -> 
     if kind == "syn" and not dice.chance("sender_resets", 0.5):
         attacker.filter("input", f"IP saddr {victim.address} meta l4proto tcp drop")
     flood = draw_flood(dice, kind, port, one_flow)
-    run = partial(send, flood, attacker, victim.address, dice.random)
+    run: Action = partial(send, flood, attacker, victim.address, dice.random)
     # hping3 has no IPv6, nor a real stack's options.
     if attacker.version == 4 and not flood.options and dice.chance("hping3", 0.75):
         # It exits with 1 when nothing answered.

@@ -16,7 +16,7 @@ from export.lab.scene import Attack, Scenario, Scene
 LEAST_ATTEMPTS = 15
 LEAST_REFUSALS = 10
 LONGEST_S = 35
-LONGEST_SLOW_S = 90
+LONGEST_SLOW_S = 120
 HYDRA_GAVE_UP = 255
 
 
@@ -31,7 +31,7 @@ class Door:
 
 
 DOORS = {
-    "ssh": Door(servers.sshd, ("ssh",), "Failed password", 400, 9),
+    "ssh": Door(partial(servers.sshd, tries=(1, 2, 3, 6, 6, 10)), ("ssh",), "Failed password", 400, 9),
     "ftp": Door(servers.vsftpd, ("ftp",), "FAIL LOGIN", 500, 6),
     "http": Door(servers.nginx, ("http-get", "/private"), "password mismatch", 1500, 6),
     "http-form": Door(servers.nginx, ("http-post-form", "/login:user=^USER^&pass=^PASS^:failed"), "POST", 1500, 2),
@@ -45,6 +45,9 @@ def guessing(scene: Scene, dice: Dice, door: Door) -> None:
     service = door.start(victim, dice)
     tasks = 1 if slow else dice.pick("tasks", (1, 2, 4, 4, 8, 16, 16))
     pace = ["-c", dice.count("pause_s", 1, 3)] if slow else []
+    if "ssh" in door.module:
+        # When sshd hangs up, hydra sits out its whole timeout: by default 32 s. It must outlast PAM's delay.
+        pace += ["-w", dice.pick("timeout_s", (3, 32) if tasks >= 16 else (3,))]
     attempts = dice.count("attempts", LEAST_ATTEMPTS, 30 if slow else door.most_attempts)
     guesses = ["".join(dice.random.choices(ascii_lowercase + digits, k=4 + index % 9)) for index in range(attempts)]
     words = new_folder("hydra") / "words"
@@ -52,11 +55,11 @@ def guessing(scene: Scene, dice: Dice, door: Door) -> None:
     command = ["hydra", "-I", f"-{attacker.version}", "-l", USER, "-P", words, "-t", tasks, *pace, "-s", service.port]
 
     async def run() -> None:
-        longest_s = LONGEST_SLOW_S if tasks <= 2 and attempts <= 30 else LONGEST_S + 25 * (tasks == 1)
+        longest_s = LONGEST_SLOW_S if tasks <= 2 else LONGEST_S
         # hydra reports failure when a server hangs up on some of its tasks, so the server's log is the judge.
-        await attacker.run([*command, victim.address, *door.module], (0, HYDRA_GAVE_UP), longest_s)
+        said = await attacker.run([*command, victim.address, *door.module], (0, HYDRA_GAVE_UP), longest_s)
         if (refusals := service.log.read_text().count(door.refusal)) < LEAST_REFUSALS:
-            raise LabError(f"the server refused only {refusals} passwords")
+            raise LabError(f"the server refused only {refusals} passwords; hydra: {said}")
 
     scene.attack = Attack(attacker.address, [victim.address], run, least_packets=2 * LEAST_REFUSALS)
 

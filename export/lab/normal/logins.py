@@ -2,11 +2,13 @@
 
 import asyncio
 from base64 import b64encode
+from dataclasses import replace
 
 from export.lab import servers
 from export.lab.clients import connect
 from export.lab.dice import Dice
-from export.lab.host import Service
+from export.lab.errors import LabError
+from export.lab.host import Host, Service
 from export.lab.normal.web import browser_headers, curl
 from export.lab.sandbox import PASSWORD, USER, new_folder
 from export.lab.scene import Scene
@@ -58,15 +60,36 @@ def backup(scene: Scene, dice: Dice) -> None:
     scene.loads.loop("backups", 3 / dice.intensity**2, lambda: client.run(command))
 
 
+async def _fetch_files(client: Host, service: Service, paths: list[str]) -> None:
+    """Extended passive mode: RFC 2428."""
+    async with connect(client, service) as control:
+        for line in ("", f"USER {USER}\r\n", f"PASS {PASSWORD}\r\n", "TYPE I\r\n"):
+            await control.ask(line.encode())
+        for path in paths:
+            if not (offer := await control.ask(b"EPSV\r\n")).startswith(b"229"):
+                raise LabError(f"EPSV gave {offer!r}")
+            async with connect(client, replace(service, port=int(offer.split(b"|")[3]))) as data:
+                await control.ask(f"RETR {path[1:]}\r\n".encode())
+                await data.reader.read()
+            await control.ask(b"")
+        await control.ask(b"QUIT\r\n")
+
+
 def ftp_mirror(scene: Scene, dice: Dice) -> None:
     """Passive FTP opens a connection to a new port for every file."""
     client, server = scene.client_and_server(dice, most_ms=60)
     service = servers.vsftpd(server, dice)
     files = round(dice.load("files", 20, 400))
 
+    # curl takes up to 200 ms for each file, and other clients next to nothing.
+    with_curl = dice.chance("curl", 1 / 3)
+
     async def mirror() -> None:
-        paths = [*dice.random.choices(PAGES, k=files), dice.random.choice(DOWNLOADS)]
-        await client.run(curl("-u", f"{USER}:{PASSWORD}", urls=[service.url(path, "ftp") for path in paths]))
+        paths = [*dice.random.choices(PAGES[:24], k=files), dice.random.choice(DOWNLOADS)]
+        if with_curl:
+            await client.run(curl("-u", f"{USER}:{PASSWORD}", urls=[service.url(path, "ftp") for path in paths]))
+        else:
+            await _fetch_files(client, service, paths)
 
     scene.loads.loop("FTP mirror", dice.number("pause_s", 2, 8), mirror)
 
