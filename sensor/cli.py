@@ -11,10 +11,22 @@ import click
 from sensor import __version__
 from sensor.command import Commands
 
+#: The exit status that init scripts give a service that is not running.
+NOT_RUNNING = 3
+
 config_option = click.option(
     "--config", "config_path", type=Path, metavar="FILE", help="[default: /etc/flowhawk/flowhawk.yaml, if it exists]"
 )
 model_option = click.option("--model", metavar="NAME|DIR", help="A bundled model, or the folder of your own.")
+stdout_option = click.option("--stdout", is_flag=True, help="Write alerts to standard output, as JSON lines.")
+syslog_option = click.option(
+    "--syslog",
+    multiple=True,
+    metavar="URL",
+    callback=lambda _context, _option, urls: [{"url": url} for url in urls],
+    help="Send alerts to unix:///path, or to udp://, tcp:// or tls://host:port.",
+)
+metrics_option = click.option("--metrics-address", metavar="HOST:PORT", help="[default: 127.0.0.1:10946]")
 files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE...")
 
 
@@ -30,9 +42,9 @@ def main() -> None:
 @config_option
 @click.option("--interface", "-i", "interfaces", multiple=True, metavar="IF", help="[default: the default route's]")
 @model_option
-@click.option("--stdout", is_flag=True, help="Write alerts to standard output, as JSON lines.")
-@click.option("--syslog", multiple=True, metavar="URL", help="unix:///path, or udp://, tcp:// or tls://host:port.")
-@click.option("--metrics-address", metavar="HOST:PORT", help="[default: 127.0.0.1:10946]")
+@stdout_option
+@syslog_option
+@metrics_option
 @click.option("--filter", "capture_filter", metavar="EXPRESSION", help="Capture only this, in tcpdump syntax.")
 @click.option("--promiscuous", is_flag=True, help="Also capture what is addressed to other hosts.")
 def run(
@@ -40,7 +52,7 @@ def run(
     interfaces: tuple[str, ...],
     model: str | None,
     stdout: bool,
-    syslog: tuple[str, ...],
+    syslog: list[dict[str, str]],
     metrics_address: str | None,
     capture_filter: str | None,
     promiscuous: bool,
@@ -55,15 +67,76 @@ def run(
             interfaces=list(interfaces),
             model=model,
             stdout=stdout,
-            syslog=[{"url": url} for url in syslog],
+            syslog=syslog,
             metrics_address=metrics_address,
             filter=capture_filter,
             promiscuous=promiscuous,
         )
 
-    # A name typed by hand is more likely misspelt than late; one in a file may belong to a link that is not up yet.
-    is_service = "NOTIFY_SOCKET" in os.environ
-    Daemon(read_config, wait_for_interfaces=is_service or (not interfaces and bool(read_config().interfaces))).run()
+    Daemon(read_config, named_by_hand=bool(interfaces)).run()
+
+
+@main.command()
+@config_option
+@metrics_option
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def status(config_path: Path | None, metrics_address: str | None, as_json: bool) -> None:
+    """Show how the running sensor is doing.
+
+    Exits 0 if it is healthy, 1 if it needs attention, and 3 if no sensor answers.
+    """
+    import msgspec
+
+    from sensor.config import load_config
+    from sensor.operating.status import NoSensorError, fetch_health, show_health
+
+    # With an address the default file is not needed, and it may be the very thing that is broken.
+    path = config_path or (Path(os.devnull) if metrics_address else None)
+    try:
+        health = fetch_health(load_config(path, metrics_address=metrics_address).metrics_address)
+    except NoSensorError as error:
+        if as_json:
+            click.echo(msgspec.json.encode({"healthy": False, "problems": [str(error)]}))
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(NOT_RUNNING)
+    click.echo(msgspec.json.encode(health) if as_json else show_health(health))
+    sys.exit(0 if health.healthy else 1)
+
+
+@main.command()
+@config_option
+def check_config(config_path: Path | None) -> None:
+    """Check the configuration, and the model, filter and certificates that it names."""
+    from sensor.config import DEFAULT_PATH, find_config, load_config
+    from sensor.errors import InputError
+    from sensor.operating.check import check_references, remarks
+
+    path = find_config(config_path)
+    config = load_config(path)
+    try:
+        check_references(config)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    for remark in remarks(config):
+        click.echo(f"Note: {remark}", err=True)
+    click.echo(f"{path}: valid" if path else f"there is no {DEFAULT_PATH}, so the defaults apply")
+
+
+@main.command()
+@config_option
+@stdout_option
+@syslog_option
+def test_alert(config_path: Path | None, stdout: bool, syslog: list[dict[str, str]]) -> None:
+    """Send an alert that is marked as a test to each output.
+
+    Exits 1 if one of them does not take it.
+    """
+    from sensor.config import load_config
+    from sensor.operating.delivery import sending
+    from sensor.operating.sample import sample_alert
+
+    with sending(load_config(config_path, stdout=stdout, syslog=syslog)) as send:
+        send(sample_alert(socket.gethostname()))
 
 
 @main.command()
@@ -71,19 +144,40 @@ def run(
 @config_option
 @model_option
 @click.option("--readable", is_flag=True, help="Show alerts as text for people, not as JSON.")
-def replay(files: tuple[str, ...], config_path: Path | None, model: str | None, readable: bool) -> None:
+@click.option("--send", is_flag=True, help="Also send alerts to the configuration's syslog and journal.")
+@syslog_option
+def replay(
+    files: tuple[str, ...],
+    config_path: Path | None,
+    model: str | None,
+    readable: bool,
+    send: bool,
+    syslog: list[dict[str, str]],
+) -> None:
     """Print the alerts for capture files; - is standard input."""
+    from contextlib import nullcontext
+
+    from msgspec.structs import replace
+
     from sensor import replay as player
     from sensor.config import load_config
-    from sensor.output.ecs import to_json
+    from sensor.operating.delivery import sending
+    from sensor.output.ecs import Alert, to_json
     from sensor.output.terminal import show_alert, summarise
     from sensor.pipeline import Pipeline
 
     show = show_alert if readable else to_json
-    config = load_config(config_path, model=model)
-    pipeline = Pipeline(config, socket.gethostname(), lambda alert, _: click.echo(show(alert)))
-    player.replay(files, pipeline)
-    click.echo(summarise(pipeline), err=True)
+    config = load_config(config_path, model=model, syslog=syslog)
+    outputs = replace(config, syslog=config.syslog_outputs(), journal=send and config.journal, stdout=False)
+    with sending(outputs) if send or syslog else nullcontext(lambda _: None) as forward:
+
+        def on_alert(alert: Alert, _decided_at: int | None) -> None:
+            click.echo(show(alert))
+            forward(alert)
+
+        pipeline = Pipeline(config, socket.gethostname(), on_alert)
+        player.replay(files, pipeline)
+        click.echo(summarise(pipeline), err=True)
 
 
 @main.command()

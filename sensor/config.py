@@ -9,6 +9,7 @@ import msgspec
 
 from sensor.dashboard.settings import DashboardSettings
 from sensor.detect.rules import AllowRule, parse_networks
+from sensor.diagnostics import printable
 from sensor.endpoints import split_address
 from sensor.errors import InputError
 from sensor.flows.limits import Limits
@@ -19,11 +20,12 @@ DEFAULT_PATH = Path("/etc/flowhawk/flowhawk.yaml")
 LOCAL_SYSLOG = "unix:///dev/log"
 SYSLOG_PORTS = {"udp": 514, "tcp": 514, "tls": 6514}
 MAX_INTERFACES = 64
+#: IFNAMSIZ in linux/if.h, less the terminator.
+MAX_INTERFACE_BYTES = 15
 
 Facility = Literal[
     "user", "daemon", "auth", "authpriv", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"
 ]
-InterfaceName = Annotated[str, msgspec.Meta(pattern=r"^[^\s/\x00]{1,15}\Z")]
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -32,6 +34,7 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class Syslog(Section, frozen=True):
     url: str
+    format: Literal["json", "cef"] = "json"
     facility: Facility = "local0"
     framing: Literal["counted", "newline"] = "counted"
     cee: bool = False
@@ -41,6 +44,7 @@ class Syslog(Section, frozen=True):
     verify: bool = True
 
     def __post_init__(self) -> None:
+        _require_printable(url=self.url, ca_file=self.ca_file, cert_file=self.cert_file, key_file=self.key_file)
         if self.scheme in SYSLOG_PORTS:
             self.address()
         elif not self.url.startswith("unix:///"):
@@ -49,6 +53,8 @@ class Syslog(Section, frozen=True):
             raise ValueError(f"certificates are given, but {self.url} would not use them; write tls://")
         if self.key_file and not self.cert_file:
             raise ValueError("`key_file` needs a `cert_file`")
+        if self.cee and self.format != "json":
+            raise ValueError("`cee` goes only with `format: json`")
 
     @property
     def scheme(self) -> str:
@@ -59,7 +65,7 @@ class Syslog(Section, frozen=True):
 
 
 class Config(Section, frozen=True):
-    interfaces: Annotated[list[InterfaceName], msgspec.Meta(max_length=MAX_INTERFACES)] = []
+    interfaces: Annotated[list[str], msgspec.Meta(max_length=MAX_INTERFACES)] = []
     promiscuous: bool = False
     filter: str = ""
     ring_mb: Annotated[int, msgspec.Meta(ge=1, le=1024)] = 16
@@ -71,6 +77,7 @@ class Config(Section, frozen=True):
     alerts_per_minute: Annotated[int, msgspec.Meta(ge=1)] = 60
 
     syslog: list[Syslog] | None = None
+    journal: bool = False
     stdout: bool = False
     queue_alerts: Annotated[int, msgspec.Meta(ge=1, le=1_000_000)] = 5000
     metrics_address: str = "127.0.0.1:10946"
@@ -80,6 +87,10 @@ class Config(Section, frozen=True):
     limits: Limits = Limits()
 
     def __post_init__(self) -> None:
+        _require_printable(model=self.model, filter=" ".join(self.filter.split()))
+        for name in self.interfaces:
+            if not (name.isprintable() and re.fullmatch(r"[^ /]+", name) and len(name.encode()) <= MAX_INTERFACE_BYTES):
+                raise ValueError(f"`interfaces`: {name!r} is not the name of an interface; see `ip link`")
         parse_networks("local_networks", self.local_networks)
         if self.metrics_address:
             split_address("metrics_address", self.metrics_address)
@@ -87,24 +98,37 @@ class Config(Section, frozen=True):
     def syslog_outputs(self) -> list[Syslog]:
         """The local syslog is the default, unless another output is asked for."""
         if self.syslog is None:
-            return [] if self.stdout else [Syslog(LOCAL_SYSLOG)]
+            return [] if self.stdout or self.journal else [Syslog(LOCAL_SYSLOG)]
         return self.syslog
+
+
+def _require_printable(**values: str | None) -> None:
+    for key, value in values.items():
+        if value and not value.isprintable():
+            raise ValueError(f"`{key}`: {value!r} holds a control character")
+
+
+def find_config(path: Path | None) -> Path | None:
+    """The file that was named, or else the default one if it exists."""
+    return DEFAULT_PATH if path is None and DEFAULT_PATH.exists() else path
 
 
 def load_config(path: Path | None, **flags: Any) -> Config:
     """Reads the file, or the default one if it exists. Flags that were given override it."""
-    if path is None and DEFAULT_PATH.exists():
-        path = DEFAULT_PATH
+    path = find_config(path)
     settings = {} if path is None else read_yaml(path)
     if not isinstance(settings, dict | None):
         raise InputError(f"{path}: must hold `key: value` lines")
     # A key whose items are all commented out has no value, and means the default.
     settings = {key: value for key, value in (settings or {}).items() if value is not None or key not in KNOWN_KEYS}
-    config = _convert(settings, str(path))
+    try:
+        config = msgspec.convert(settings, Config)
+    except msgspec.ValidationError as error:
+        raise InputError(": ".join(filter(None, (str(path), *_explain(error))))) from error
     if path is not None:
         config = _with_paths_from(path.parent, config)
-    given = {key: value for key, value in flags.items() if value not in (None, False, [])}
-    return _convert(msgspec.to_builtins(config) | given, "command line") if given else config
+    given = {key: _convert_flag(key, value) for key, value in flags.items() if value not in (None, False, [])}
+    return msgspec.structs.replace(config, **given)
 
 
 KNOWN_KEYS = [
@@ -114,16 +138,25 @@ KNOWN_KEYS = [
 ]
 
 
-def _convert(settings: dict[str, Any], origin: str) -> Config:
+def _convert_flag(key: str, value: Any) -> Any:
     try:
-        return msgspec.convert(settings, Config)
+        return getattr(msgspec.convert({key: value}, Config), key)
     except msgspec.ValidationError as error:
-        cause, _, place = str(error).partition(" - at ")
-        if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
-            similar = difflib.get_close_matches(unknown[1], set(KNOWN_KEYS) - {unknown[1]}, n=1)
-            cause = f"unknown key `{unknown[1]}`" + "".join(f"; did you mean `{key}`?" for key in similar)
-        cause = cause.replace("`array", "`list").replace("`object", "`mapping")
-        raise InputError(": ".join(filter(None, (origin, place.strip("`$."), cause)))) from error
+        flag = "interface" if key == "interfaces" else key.replace("_", "-")
+        raise InputError(f"--{flag}: {re.sub(r'^`[a-z_]+`: ', '', _explain(error)[1])}") from error
+
+
+def _explain(error: msgspec.ValidationError) -> tuple[str, str]:
+    """The place and the cause, in YAML's terms."""
+    cause, place = re.fullmatch(r"(.*?)(?: - at `(.*)`)?", str(error), re.DOTALL).groups("")  # type: ignore[union-attr]
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
+        similar = difflib.get_close_matches(unknown[1], set(KNOWN_KEYS) - {unknown[1]}, n=1)
+        cause = f"unknown key `{unknown[1]}`" + "".join(f"; did you mean `{key}`?" for key in similar)
+    elif place.startswith("key` in `"):
+        cause, place = "a key must be a word", place.removeprefix("key` in `")
+    elif cause.startswith("Expected"):
+        cause = cause.replace("array", "list").replace("object", "mapping")
+    return place.lstrip("$."), printable(cause.replace("Object missing required field", "missing key"))
 
 
 def _with_paths_from(folder: Path, config: Config) -> Config:

@@ -8,16 +8,19 @@ import time
 from collections.abc import Callable
 
 from sensor import __version__
+from sensor.capture.captures import Captures
 from sensor.capture.interfaces import own_networks
-from sensor.capture.live import Capture, CaptureSettings
 from sensor.capture.ring import BLOCK_TIMEOUT_MS
 from sensor.clock import SECOND
 from sensor.config import Config
+from sensor.diagnostics import log_in_background, printable
 from sensor.errors import InputError
 from sensor.output.ecs import Alert
-from sensor.output.metrics import Metrics
+from sensor.output.monitor import Monitor
 from sensor.output.outputs import Outputs, plan_outputs
+from sensor.own_traffic import OwnTraffic
 from sensor.pipeline import Pipeline, Policy
+from sensor.service import Supervisor
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +28,9 @@ log = logging.getLogger(__name__)
 RING_LAG = (2 * BLOCK_TIMEOUT_MS + 5) * 1000
 #: The longest that packets are read without scoring what is waiting and looking at signals.
 TURN_S = 0.025
-CHORES_S, ADDRESSES_S, DROP_WARNING_S = 1.0, 30.0, 60.0
+#: The longest that packets are still read after a signal to stop.
+LAST_TURN_S = 1.0
+CHORES_S, ADDRESSES_S, DROP_WARNING_S = 1.0, 10.0, 60.0
 
 
 def wall_clock() -> int:
@@ -33,36 +38,43 @@ def wall_clock() -> int:
 
 
 class Daemon:
-    def __init__(self, read_config: Callable[[], Config], wait_for_interfaces: bool) -> None:
+    def __init__(self, read_config: Callable[[], Config], named_by_hand: bool = False) -> None:
         """Raises InputError if the sensor cannot start. `read_config` is called again at each reload."""
+        log_in_background()
         self._read_config = read_config
+        self._supervisor = Supervisor()
         self._signals = _catch_signals()
         self.config = read_config()
-        self.captures: list[Capture] = []
-        self._numbered_names: list[str] = []
-        self._open_captures(self.config)
+        self.captures = Captures(self.config)
+        # A name typed by hand is more likely misspelt than late; one in a file may belong to a link that is not up yet.
+        waits = self._supervisor.is_present or (self.config.interfaces and not named_by_hand)
         for capture in self.captures:
-            if (problem := capture.missing()) and not wait_for_interfaces:
+            if (problem := capture.missing()) and not waits:
                 raise InputError(problem)
         destinations = plan_outputs(self.config)
         self.pipeline = Pipeline(self.config, socket.gethostname(), self._send)
-        self.pipeline.writer.interfaces = self._numbered_names
+        self.pipeline.writer.interfaces = self.captures.names
         self.outputs = Outputs()
         self.outputs.apply(destinations, self.config.queue_alerts)
-        self.metrics = Metrics(self.pipeline, lambda: self.captures, self.outputs)
+        self._own_traffic = OwnTraffic()
+        self.monitor = Monitor(self.pipeline, self.captures, self.outputs, self._own_traffic)
         self._chores_at = self._addresses_at = self._drop_warning_at = time.monotonic()
         self._reported_drops = 0
+        self._links: list[tuple[str, bool]] = []
 
     def run(self) -> None:
         log.info("flowhawk %s with model %s", __version__, self.pipeline.policy.scorer.bundle.id)
         self._do_chores()
+        self._supervisor.ready(self._summary())
         while True:
             caught = self._wait()
-            self._read_packets()
+            self._read_packets(TURN_S)
             if signal.SIGTERM in caught or signal.SIGINT in caught:
                 break
             if signal.SIGHUP in caught:
+                self._supervisor.reloading()
                 self._reload()
+                self._supervisor.ready(self._summary())
             if time.monotonic() - self._chores_at >= CHORES_S:
                 self._do_chores()
         self._stop()
@@ -75,87 +87,75 @@ class Daemon:
         readable = select.select(sockets, [], [], max(0.0, timeout_s))[0]
         for capture in self.captures:
             if capture.socket in readable and capture.ring.waiting_since() is None:
-                capture.check(0)  # it woke us with an error, such as the link going down
+                capture.check()  # it woke us with an error, such as the link going down
         return self._signals.recv(64) if self._signals in readable else b""
 
-    def _read_packets(self) -> None:
+    def _read_packets(self, turn_s: float) -> None:
         """Feeds the waiting blocks, the oldest first, for one turn at most."""
-        deadline = time.monotonic() + TURN_S
+        deadline = time.monotonic() + turn_s
         while time.monotonic() < deadline:
             now = wall_clock()
-            waiting = [(since, index) for index, since in enumerate(self._waiting_since()) if since is not None]
-            if not waiting:
+            capture = self.captures.longest_waiting()
+            if capture is None:
                 self.pipeline.advance(now - RING_LAG)
                 break
-            capture = self.captures[min(waiting)[1]]
             self.pipeline.feed(capture.take())
             capture.ring.give_back()
         self.pipeline.flush()
 
-    def _waiting_since(self) -> list[int | None]:
-        return [capture.ring.waiting_since() for capture in self.captures]
-
     def _send(self, alert: Alert, decided_at: int | None) -> None:
         self.outputs.put(alert)
         if decided_at is not None:
-            self.metrics.latency.observe(max(0, wall_clock() - decided_at) / SECOND)
+            self.monitor.metrics.latency.observe(max(0, wall_clock() - decided_at) / SECOND)
 
     def _do_chores(self) -> None:
         now = time.monotonic()
         elapsed_s, self._chores_at = now - self._chores_at, now
-        was_up = [capture.is_up for capture in self.captures]
-        self.metrics.serve(self.config.metrics_address)
-        for capture in self.captures:
-            capture.check(elapsed_s)
-            self._numbered_names[capture.number] = capture.name
-        if now >= self._addresses_at or was_up != [capture.is_up for capture in self.captures]:
-            self._addresses_at = now + ADDRESSES_S
+        self.captures.check(elapsed_s)
+        links = [(capture.name, capture.is_up) for capture in self.captures]
+        if now >= self._addresses_at or links != self._links:
+            self._addresses_at, self._links = now + ADDRESSES_S, links
             self.pipeline.own_networks = own_networks()
+        pipeline = self.pipeline
+        self._own_traffic.excuse(pipeline.policy, self.config.allow, pipeline.own_networks, self.outputs.peers())
+        self.monitor.serve(self.config.metrics_address)
         drops = sum(capture.dropped for capture in self.captures)
+        self._reported_drops = min(self._reported_drops, drops)  # a reload may have replaced a capture
         if drops > self._reported_drops and now >= self._drop_warning_at:
             log.warning("cannot keep up: %d packets dropped; see `filter` and `ring_mb`", drops - self._reported_drops)
             self._reported_drops, self._drop_warning_at = drops, now + DROP_WARNING_S
         for outbox in self.outputs.outboxes:
             if not outbox.is_alive():
                 raise RuntimeError(f"the thread that sends to {outbox.description} has died")
+        self._supervisor.alive(self._summary())
 
-    def _open_captures(self, config: Config) -> None:
-        """Keeps the captures whose settings are the same. If one cannot be opened, nothing changes."""
-        names: list[str | None] = [*dict.fromkeys(config.interfaces)] or [None]
-        wanted = [CaptureSettings(name, config.promiscuous, config.filter, config.ring_mb) for name in names]
-        old = {capture.settings: capture for capture in self.captures}
-        captures = []
-        for settings in wanted:
-            if settings in old:
-                captures.append(old.pop(settings))
-            else:
-                captures.append(Capture(settings, len(self._numbered_names)))
-                self._numbered_names.append("")
-        self.captures = captures
-        for capture in old.values():
-            capture.close()
+    def _summary(self) -> str:
+        health = self.monitor.health()
+        names = ", ".join(interface.name for interface in health.interfaces)
+        return printable("; ".join(health.problems) or f"capturing on {names} with model {health.model}")
 
     def _reload(self) -> None:
         try:
             config = self._read_config()
             policy, destinations = Policy(config), plan_outputs(config)
-            self._open_captures(config)
+            self.captures.apply(config)
         except (InputError, OSError) as error:
             log.error("reload refused, so the old settings stay: %s", error)
-            self.metrics.reload_failed = True
+            self.monitor.metrics.reload_error = str(error)
             return
         if config.limits != self.config.limits:
             log.warning("`limits` change only with a restart")
         self.config = config
         self.pipeline.apply(policy)
         self.outputs.apply(destinations, config.queue_alerts)
-        self.metrics.reload_failed = False
+        self.monitor.metrics.reload_error = None
         self._do_chores()
         log.info("reloaded, with model %s and %d allow rules", policy.scorer.bundle.id, len(config.allow))
 
     def _stop(self) -> None:
+        self._supervisor.stopping()
         time.sleep(RING_LAG / SECOND)  # for the kernel to hand over the last block
-        self._read_packets()
+        self._read_packets(LAST_TURN_S)
         self.pipeline.finish()
         self.outputs.close()
         packets, alerts = sum(capture.packets for capture in self.captures), self.pipeline.alerts.total()

@@ -7,8 +7,9 @@ def split_address(key: str, text: str, default_port: int | None = None) -> tuple
     """The host and port of `host:port` or `[::1]:port`."""
     try:
         parts = urlsplit("//" + text)
-        host, port = parts.hostname, parts.port or default_port
-        if host and port and parts.path in ("", "/") and host.encode("idna"):
+        host, port = parts.hostname, default_port if parts.port is None else parts.port
+        is_plain = parts.netloc == text.removesuffix("/") and text.isprintable() and not set(text) & {"@", " "}
+        if host and port and is_plain and host.encode("idna"):
             return host, port
     except ValueError:
         pass

@@ -29,8 +29,8 @@ class _Loader(yaml.CSafeLoader):
         return int(digits) if digits.lstrip("+-").isdecimal() and len(digits) < 100 else str(node.value)
 
 
-_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_number)  # type: ignore[type-var]
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_scalar)
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_number)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: loader.construct_scalar(node))
 
 
 def read_yaml(path: Path) -> Any:

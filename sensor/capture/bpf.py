@@ -20,22 +20,30 @@ SNAP_BYTES = 512
 BPF_RETURN = 0x06
 SO_ATTACH_FILTER = 26
 DLT_ETHERNET, DLT_RAW = 1, 12
+#: Well inside the service's watchdog interval.
+COMPILE_S = 15
 
 
-@lru_cache(maxsize=4)
 def compile_filter(expression: str, has_ethernet: bool = True) -> Program:
     if not expression.strip():
         return [(BPF_RETURN, 0, 0, SNAP_BYTES)]
-    link = DLT_ETHERNET if has_ethernet else DLT_RAW
-    child = subprocess.run(
-        [sys.executable, "-P", "-m", __name__, str(link)], input=expression, capture_output=True, text=True
-    )
+    child = _run_compiler(expression, DLT_ETHERNET if has_ethernet else DLT_RAW)
     if child.returncode:
-        raise InputError(f"filter: {expression!r}: {child.stderr.strip().splitlines()[-1]}")
+        cause = child.stderr.strip().rpartition("\n")[2] or f"its compiler ended with status {child.returncode}"
+        raise InputError(f"filter: {expression!r}: {cause}")
     return [
         (code, if_true, if_false, min(value, SNAP_BYTES) if code == BPF_RETURN else value)
         for code, if_true, if_false, value in json.loads(child.stdout)
     ]
+
+
+@lru_cache(maxsize=4)  # failures too, or one that does not suit a link would be compiled again every second
+def _run_compiler(expression: str, link: int) -> subprocess.CompletedProcess[str]:
+    command = [sys.executable, "-P", "-m", __name__, str(link)]
+    try:
+        return subprocess.run(command, input=expression, capture_output=True, text=True, timeout=COMPILE_S)
+    except subprocess.TimeoutExpired:
+        return subprocess.CompletedProcess(command, 1, "", "compiling took too long; give addresses, not host names")
 
 
 def attach_filter(packet_socket: socket.socket, program: Program) -> None:

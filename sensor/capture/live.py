@@ -4,6 +4,8 @@ import fcntl
 import logging
 import socket
 import struct
+import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -13,6 +15,7 @@ from sensor.capture.interfaces import default_interface, interface_names
 from sensor.capture.links import ARPHRD_ETHER, ARPHRD_LOOPBACK
 from sensor.capture.ring import SOL_PACKET, Ring
 from sensor.errors import InputError
+from sensor.health import RECENT_S, InterfaceHealth
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +45,7 @@ class Capture:
         self.blind_s = 0.0
         self._problem: str | None = None  # what the log said last
         self._membership = b""
+        self._recent = deque([(time.monotonic(), 0, 0)], RECENT_S)  # once a second: the time, packets and drops
         compile_filter(settings.filter)
         try:
             self.socket = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)  # protocol 0: no packets until bound
@@ -52,12 +56,11 @@ class Capture:
             ) from error
         self.ring = Ring(self.socket, settings.ring_mb, number)
 
-    def check(self, elapsed_s: float) -> None:
+    def check(self) -> None:
         """Collects the kernel's counts, and attaches to the interface if it has appeared or been replaced."""
         # Reading the counts resets them, and reading the error lets `poll` sleep again.
         self.dropped += struct.unpack("3I", self.socket.getsockopt(SOL_PACKET, PACKET_STATISTICS, 12))[1]
         self.socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
-        self.blind_s += 0 if self.is_up else elapsed_s
         problem = self._attach()
         self.is_up = not problem
         if problem != self._problem:
@@ -67,6 +70,22 @@ class Capture:
                 why = "" if self.settings.interface else ", the interface of the default route"
                 log.info("capturing on %s%s", self.name, why)
         self._problem = problem
+
+    def keep_time(self, elapsed_s: float) -> None:
+        self.blind_s += 0 if self.is_up else elapsed_s
+        self._recent.append((time.monotonic(), self.packets, self.dropped))
+
+    def health(self) -> InterfaceHealth:
+        then, packets, dropped = self._recent[0]
+        return InterfaceHealth(
+            name=self.name,
+            problem=self._problem or None,
+            packets=self.packets,
+            dropped=self.dropped,
+            packets_per_second=round((self.packets - packets) / (time.monotonic() - then), 1),
+            recently_dropped=self.dropped - dropped,
+            blind_seconds=round(self.blind_s, 1),
+        )
 
     def take(self) -> Block:
         """The ring's waiting block, counted."""

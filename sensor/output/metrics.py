@@ -1,23 +1,20 @@
 """Prometheus metrics. No label holds an address or a port, so no traffic can add a series."""
 
-import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from wsgiref.simple_server import WSGIServer
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, disable_created_metrics, start_http_server
+from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, disable_created_metrics
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from sensor import __version__
+from sensor.capture.captures import Captures
 from sensor.capture.live import Capture
 from sensor.clock import SECOND
 from sensor.detect.report import SEVERITIES, SEVERITY_OF
-from sensor.endpoints import split_address
 from sensor.output.outbox import Outbox
 from sensor.output.outputs import Outputs
+from sensor.own_traffic import OwnTraffic
 from sensor.pipeline import Pipeline
-
-log = logging.getLogger(__name__)
 
 LATENCY_BUCKETS_S = (0.1, 0.2, 0.3, 0.4, 0.5, 0.75, 1, 2.5, 5, 10)
 #: Allow rules past this many share one series.
@@ -29,13 +26,12 @@ Samples = float | Mapping[str, float] | Mapping[tuple[str, str], float]
 class Metrics(Collector):
     """Reads the sensor's own counters at each scrape, in the server's thread."""
 
-    def __init__(self, pipeline: Pipeline, captures: Callable[[], Sequence[Capture]], outputs: Outputs) -> None:
+    def __init__(self, pipeline: Pipeline, captures: Captures, outputs: Outputs, own_traffic: OwnTraffic) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self._pipeline = pipeline
         self._captures = captures
         self._outputs = outputs
-        self._server: WSGIServer | None = None
-        self._address = self._failed_address = ""
+        self._own_traffic = own_traffic
         self.registry = CollectorRegistry()
         self.registry.register(self)
         ProcessCollector(registry=self.registry)
@@ -45,42 +41,19 @@ class Metrics(Collector):
             buckets=LATENCY_BUCKETS_S,
             registry=self.registry,
         )
-        self.reload_failed = False
-
-    def serve(self, address: str) -> None:
-        """Listens on the address, or nowhere if it is empty. Call it again to retry a port that was busy."""
-        if address == self._address:
-            return
-        if self._server:
-            self._server.shutdown()
-            self._server.server_close()
-        self._server, self._address = None, ""
-        if not address:
-            return
-        host, port = split_address("metrics_address", address)
-        try:
-            self._server, _ = start_http_server(port, host, self.registry)
-        except OSError as error:
-            if address != self._failed_address:
-                log.warning("cannot serve metrics on %s: %s; detection goes on, and it will be retried", address, error)
-            self._failed_address = address
-        else:
-            log.info("serving metrics on http://%s/metrics", address)
-            self._address, self._failed_address = address, ""
+        self.reload_error: str | None = None
 
     def collect(self) -> Iterable[Metric]:
         yield _family("build_info", "The version of flowhawk.", {__version__: 1}, "version")
-        yield _family("reload_failed", "1 if the last reload was refused.", self.reload_failed)
+        yield _family("reload_failed", "1 if the last reload was refused.", bool(self.reload_error))
         yield from self._capture()
         yield from self._tables()
         yield from self._detection()
         yield from self._delivery()
 
     def _capture(self) -> Iterator[Metric]:
-        captures = self._captures()
-
         def each(name: str, text: str, read: Callable[[Capture], float]) -> Metric:
-            return _family(name, text, {capture.name: read(capture) for capture in captures}, "interface")
+            return _family(name, text, {capture.name: read(capture) for capture in self._captures}, "interface")
 
         yield each("packets_total", "Packets read.", lambda capture: capture.packets)
         yield each("bytes_total", "Their size on the wire.", lambda capture: capture.bytes)
@@ -112,7 +85,7 @@ class Metrics(Collector):
         yield _family("connections_scored_total", "Scorings; a long connection has several.", pipeline.scored)
         yield _family("connections_flagged_total", "Scorings that reached the threshold.", pipeline.flagged)
         yield _family("incidents_active", "Incidents that have started and not ended.", pipeline.incidents.active())
-        hits = pipeline.policy.allow_list.hits
+        hits = pipeline.policy.allow_list.hits[: len(self._own_traffic.configured)]
         by_rule = {str(number): count for number, count in enumerate(hits[:MAX_RULE_SERIES].tolist(), 1)}
         if len(hits) > MAX_RULE_SERIES:
             by_rule["rest"] = int(hits[MAX_RULE_SERIES:].sum())

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from typing import Protocol
 
+from sensor.health import OutputHealth
 from sensor.output.ecs import Alert
 
 log = logging.getLogger(__name__)
@@ -13,6 +14,8 @@ log = logging.getLogger(__name__)
 FIRST_RETRY_S, MAX_RETRY_S = 0.1, 2.0
 #: How often an idle output is checked, so that its health is known before an alert needs it.
 CHECK_INTERVAL_S = 5.0
+#: A sink that has not returned for this long counts as down.
+STALLED_S = 3.0
 
 
 class Sink(Protocol):
@@ -35,8 +38,9 @@ class Outbox:
         self.description = description
         self.capacity = capacity
         self.sent = self.lost = 0
-        self.problem: str | None = None
-        self._sink = sink
+        self._failure: str | None = None
+        self._busy_since: float | None = None
+        self.sink = self._sink = sink  # the one that is wanted, and the one that the thread has in use
         self._queue: deque[Alert] = deque()
         self._in_hand: Alert | None = None
         self._changed = threading.Condition()
@@ -48,15 +52,29 @@ class Outbox:
     def waiting(self) -> int:
         return len(self._queue) + (self._in_hand is not None)
 
+    @property
+    def problem(self) -> str | None:
+        since = self._busy_since
+        return self._failure or ("it does not respond" if since and time.monotonic() - since > STALLED_S else None)
+
     def put(self, alert: Alert) -> None:
         with self._changed:
-            if len(self._queue) >= self.capacity:
+            while len(self._queue) >= self.capacity:
                 self._queue.popleft()
                 self.lost += 1
                 if self.lost.bit_count() == 1:  # ever more rarely
                     log.error("%s: the queue is full; %d alerts lost so far", self.description, self.lost)
             self._queue.append(alert)
             self._changed.notify()
+
+    def change(self, description: str, sink: Sink, capacity: int) -> None:
+        """The alerts that wait go to the new sink, once the old one has returned from what it is doing."""
+        with self._changed:
+            self.description, self.sink, self.capacity = description, sink, capacity
+            self._changed.notify()
+
+    def health(self) -> OutputHealth:
+        return OutputHealth(self.name, self.description, self.problem, self.sent, self.waiting, self.lost)
 
     def is_alive(self) -> bool:
         return self._thread.is_alive()
@@ -66,14 +84,10 @@ class Outbox:
         with self._changed:
             self._changed.notify()
 
-    def close(self, deadline: float) -> list[Alert]:
-        """Delivers what it can until the deadline, by the monotonic clock, and returns the rest."""
+    def close(self, deadline: float) -> None:
+        """Delivers what it can until the deadline, by the monotonic clock. The rest stays in `waiting`."""
         self.begin_closing()
         self._thread.join(max(0.0, deadline - time.monotonic()))
-        with self._changed:
-            left = [alert for alert in (self._in_hand, *self._queue) if alert is not None]
-            self._queue.clear()
-        return left
 
     def _deliver(self) -> None:
         retry_s = FIRST_RETRY_S
@@ -93,11 +107,17 @@ class Outbox:
     def _take_next(self) -> bool:
         """Waits for an alert or the next check. False once the outbox is closing and empty."""
         with self._changed:
-            self._changed.wait_for(lambda: self._queue or self._closing.is_set(), CHECK_INTERVAL_S)
+            self._changed.wait_for(
+                lambda: self._queue or self._closing.is_set() or self.sink is not self._sink, CHECK_INTERVAL_S
+            )
             self._in_hand = self._queue.popleft() if self._queue else None
             return self._in_hand is not None or not self._closing.is_set()
 
     def _attempt(self) -> bool:
+        self._busy_since = time.monotonic()
+        if self._sink is not self.sink:
+            self._sink.close()
+            self._sink = self.sink
         try:
             self._sink.check()
             if self._in_hand is not None:
@@ -106,11 +126,13 @@ class Outbox:
                 self._in_hand = None
         except OSError as error:
             self._sink.close()
-            if self.problem is None:
+            if self._failure is None:
                 log.warning("%s: %s; alerts will wait for it", self.description, error.strerror or error)
-            self.problem = str(error.strerror or error)
+            self._failure = str(error.strerror or error)
             return False
-        if self.problem is not None:
+        finally:
+            self._busy_since = None
+        if self._failure is not None:
             log.info("%s: working again", self.description)
-            self.problem = None
+            self._failure = None
         return True

@@ -1,20 +1,22 @@
 """The outputs that a configuration asks for."""
 
 import logging
-import os
-import sys
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from sensor.config import Config
+from sensor.diagnostics import write_all
 from sensor.output.ecs import Alert, to_json
+from sensor.output.journal import JournalSink
 from sensor.output.outbox import Outbox, Sink
 from sensor.output.syslog import SyslogSink
 
 log = logging.getLogger(__name__)
 
-#: How long outputs get to deliver what they hold. Capture waits for them in a reload.
+#: How long outputs get to deliver what they hold. Capture waits for one that a reload removes.
 RELOAD_S, CLOSE_S = 0.3, 3.0
+STDOUT = 1
 
 
 class StdoutSink:
@@ -22,10 +24,7 @@ class StdoutSink:
         pass
 
     def send(self, alert: Alert) -> None:
-        # Not through sys.stdout, whose lock a stalled pipe would hold at exit.
-        line = to_json(alert).encode() + b"\n"
-        while line:
-            line = line[os.write(sys.stdout.fileno(), line) :]
+        write_all(STDOUT, to_json(alert).encode() + b"\n")
 
     def close(self) -> None:
         pass
@@ -44,6 +43,8 @@ def plan_outputs(config: Config) -> list[Destination]:
         Destination(f"syslog{number}-{settings.scheme}", f"syslog at {settings.url}", SyslogSink(settings))
         for number, settings in enumerate(config.syslog_outputs(), 1)
     ]
+    if config.journal:
+        destinations.append(Destination("journal", "the journal", JournalSink()))
     if config.stdout:
         destinations.append(Destination("stdout", "standard output", StdoutSink()))
     return destinations
@@ -53,29 +54,36 @@ class Outputs:
     def __init__(self) -> None:
         self.outboxes: list[Outbox] = []
 
-    def apply(self, destinations: list[Destination], capacity: int, patience_s: float = RELOAD_S) -> None:
+    def apply(self, destinations: list[Destination], capacity: int) -> None:
         """Replaces the outputs. One that keeps its name keeps its counts, and the alerts that wait for it."""
-        for outbox in self.outboxes:
-            outbox.begin_closing()
-        deadline = time.monotonic() + patience_s
-        old = {outbox.name: (outbox, outbox.close(deadline)) for outbox in self.outboxes}
+        old = {outbox.name: outbox for outbox in self.outboxes}
         outboxes = []
         for destination in destinations:
-            outbox = Outbox(destination.name, destination.description, destination.sink, capacity)
-            if destination.name in old:
-                previous, waiting = old.pop(destination.name)
-                outbox.sent, outbox.lost = previous.sent, previous.lost
-                for alert in waiting:
-                    outbox.put(alert)
+            if outbox := old.pop(destination.name, None):
+                outbox.change(destination.description, destination.sink, capacity)
+            else:
+                outbox = Outbox(destination.name, destination.description, destination.sink, capacity)
             outboxes.append(outbox)
         self.outboxes = outboxes
-        for previous, waiting in old.values():
-            if waiting:
-                log.error("%s: closed with %d alerts undelivered", previous.description, len(waiting))
+        _close(old.values(), RELOAD_S)
 
     def put(self, alert: Alert) -> None:
         for outbox in self.outboxes:
             outbox.put(alert)
 
+    def peers(self) -> set[tuple[str, int]]:
+        """The addresses and ports that alerts are sent to."""
+        return {peer for outbox in self.outboxes if isinstance(outbox.sink, SyslogSink) for peer in outbox.sink.peers}
+
     def close(self) -> None:
-        self.apply([], 0, CLOSE_S)
+        _close(self.outboxes, CLOSE_S)
+
+
+def _close(outboxes: Collection[Outbox], patience_s: float) -> None:
+    deadline = time.monotonic() + patience_s
+    for outbox in outboxes:
+        outbox.begin_closing()
+    for outbox in outboxes:
+        outbox.close(deadline)
+        if outbox.waiting:
+            log.error("%s: closed with %d alerts undelivered", outbox.description, outbox.waiting)

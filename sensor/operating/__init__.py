@@ -1,0 +1,1 @@
+"""The commands for whoever operates a sensor: `status`, `check-config` and `test-alert`."""
