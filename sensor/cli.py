@@ -9,14 +9,14 @@ from pathlib import Path
 import click
 
 from sensor import __version__
-from sensor.command import Commands
+from sensor.command import Commands, config_option
+from sensor.dashboard.command import dashboard
+from sensor.demo import demo
+from sensor.history.command import alerts
 
 #: The exit status that init scripts give a service that is not running.
 NOT_RUNNING = 3
 
-config_option = click.option(
-    "--config", "config_path", type=Path, metavar="FILE", help="[default: /etc/flowhawk/flowhawk.yaml, if it exists]"
-)
 model_option = click.option("--model", metavar="NAME|DIR", help="A bundled model, or the folder of your own.")
 stdout_option = click.option("--stdout", is_flag=True, help="Write alerts to standard output, as JSON lines.")
 syslog_option = click.option(
@@ -36,6 +36,10 @@ def main() -> None:
     """A network intrusion sensor that explains its alerts."""
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy's idle threads would spin at start-up
     logging.basicConfig(format="flowhawk: %(message)s", level=logging.INFO)
+
+
+for command in (alerts, dashboard, demo):
+    main.add_command(command)
 
 
 @main.command()
@@ -132,11 +136,15 @@ def test_alert(config_path: Path | None, stdout: bool, syslog: list[dict[str, st
     Exits 1 if one of them does not take it.
     """
     from sensor.config import load_config
+    from sensor.history.store import add_as_guest
     from sensor.operating.delivery import sending
     from sensor.operating.sample import sample_alert
 
-    with sending(load_config(config_path, stdout=stdout, syslog=syslog)) as send:
-        send(sample_alert(socket.gethostname()))
+    config, alert = load_config(config_path, stdout=stdout, syslog=syslog), sample_alert(socket.gethostname())
+    with sending(config) as send:
+        send(alert)
+        if outcome := add_as_guest(config.history, alert):
+            click.echo(outcome, err=True)
 
 
 @main.command()

@@ -1,11 +1,16 @@
-"""What `flowhawk` and `flowhawk-train` share as commands: how they fail."""
+"""What `flowhawk` and `flowhawk-train` share as commands: how they fail, and common options."""
 
 import errno
+from pathlib import Path
 from typing import Any
 
 import click
 
 from sensor.errors import InputError
+
+config_option = click.option(
+    "--config", "config_path", type=Path, metavar="FILE", help="[default: /etc/flowhawk/flowhawk.yaml, if it exists]"
+)
 
 
 class Commands(click.Group):

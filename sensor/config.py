@@ -164,6 +164,10 @@ def _with_paths_from(folder: Path, config: Config) -> Config:
     replace = msgspec.structs.replace
     if "/" in config.model or (folder / config.model).is_dir():
         config = replace(config, model=str((folder / config.model).absolute()))
+    if config.history.path:
+        config = replace(config, history=replace(config.history, path=str(folder / config.history.path)))
+    if name := config.dashboard.password_file:
+        config = replace(config, dashboard=replace(config.dashboard, password_file=str(folder / name)))
     outputs = []
     for output in config.syslog or []:
         files = {key: getattr(output, key) for key in ("ca_file", "cert_file", "key_file")}

@@ -15,6 +15,8 @@ from sensor.clock import SECOND
 from sensor.config import Config
 from sensor.diagnostics import log_in_background, printable
 from sensor.errors import InputError
+from sensor.history.gauge import Gauge
+from sensor.history.sink import plan_history
 from sensor.output.ecs import Alert
 from sensor.output.monitor import Monitor
 from sensor.output.outputs import Outputs, plan_outputs
@@ -51,11 +53,12 @@ class Daemon:
         for capture in self.captures:
             if (problem := capture.missing()) and not waits:
                 raise InputError(problem)
+        self._gauge = Gauge()
         destinations = plan_outputs(self.config)
         self.pipeline = Pipeline(self.config, socket.gethostname(), self._send)
         self.pipeline.writer.interfaces = self.captures.names
         self.outputs = Outputs()
-        self.outputs.apply(destinations, self.config.queue_alerts)
+        self.outputs.apply(destinations + plan_history(self.config.history, self._gauge), self.config.queue_alerts)
         self._own_traffic = OwnTraffic()
         self.monitor = Monitor(self.pipeline, self.captures, self.outputs, self._own_traffic)
         self._chores_at = self._addresses_at = self._drop_warning_at = time.monotonic()
@@ -127,6 +130,7 @@ class Daemon:
         for outbox in self.outputs.outboxes:
             if not outbox.is_alive():
                 raise RuntimeError(f"the thread that sends to {outbox.description} has died")
+        self._gauge.read(time.time(), pipeline, self.monitor.health())
         self._supervisor.alive(self._summary())
 
     def _summary(self) -> str:
@@ -147,7 +151,7 @@ class Daemon:
             log.warning("`limits` change only with a restart")
         self.config = config
         self.pipeline.apply(policy)
-        self.outputs.apply(destinations, config.queue_alerts)
+        self.outputs.apply(destinations + plan_history(config.history, self._gauge), config.queue_alerts)
         self.monitor.metrics.reload_error = None
         self._do_chores()
         log.info("reloaded, with model %s and %d allow rules", policy.scorer.bundle.id, len(config.allow))
@@ -157,6 +161,7 @@ class Daemon:
         time.sleep(RING_LAG / SECOND)  # for the kernel to hand over the last block
         self._read_packets(LAST_TURN_S)
         self.pipeline.finish()
+        self._gauge.read(time.time(), self.pipeline, self.monitor.health(), "stopped")
         self.outputs.close()
         packets, alerts = sum(capture.packets for capture in self.captures), self.pipeline.alerts.total()
         log.info("stopped after %d packets and %d alerts", packets, alerts)

@@ -1,0 +1,177 @@
+"""Questions to a history. Reading needs no right to write anywhere."""
+
+import grp
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from sensor.detect.rules import Network
+from sensor.errors import InputError
+from sensor.history import database
+from sensor.history.database import SUMS, address_key
+from sensor.history.records import Counts, Entry, SensorState
+
+#: Alerts are fetched in short transactions, so that a slow consumer such as a pager never holds up the writer.
+PAGE_ROWS = 500
+#: Sorts after any character of an id.
+LAST_CHARACTER = "\U0010ffff"
+RECENT = "is_last AND (time_s >= ? OR is_open AND time_s >= ?)"
+
+
+class NoHistoryError(InputError):
+    """Nothing has been written yet."""
+
+
+class Stored(NamedTuple):
+    entry: Entry
+    #: The alert as it was sent.
+    body: str
+    #: Whether its incident was still going on when the sensor last wrote of it.
+    is_open: bool
+
+
+@dataclass(frozen=True)
+class Filter:
+    """An alert must meet every condition that is given, and any one item of a list."""
+
+    since_s: float | None = None
+    until_s: float | None = None
+    networks: Sequence[Network] = ()
+    classes: Sequence[str] = ()
+    min_severity: int = 0
+
+    def to_sql(self) -> tuple[str, list[Any]]:
+        conditions = ["severity >= ?"]
+        values: list[Any] = [self.min_severity]
+        for condition, limit in (("time_s >= ?", self.since_s), ("time_s <= ?", self.until_s)):
+            if limit is not None:
+                conditions.append(condition)
+                values.append(limit)
+        if self.classes:
+            conditions.append(" OR ".join(["class = ?"] * len(self.classes)))
+            values += self.classes
+        if self.networks:
+            conditions.append(
+                " OR ".join(["source BETWEEN ? AND ? OR destination BETWEEN ? AND ?"] * len(self.networks))
+            )
+            for network in self.networks:
+                values += [address_key(network.network_address), address_key(network.broadcast_address)] * 2
+        return " AND ".join(f"({condition})" for condition in conditions), values
+
+
+class History:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def state(self) -> SensorState | None:
+        rows = self._rows("SELECT state FROM sensor")
+        return msgspec.json.decode(rows[0][0], type=SensorState) if rows else None
+
+    def first_sample_s(self) -> int | None:
+        time_s: int | None = self._rows("SELECT min(time_s) FROM samples")[0][0]
+        return time_s
+
+    def samples(self, since_s: int, until_s: int, span_s: int) -> dict[int, Counts]:
+        """The counts in each span in which the sensor ran, by the span's start."""
+        query = f"SELECT time_s / ? * ?, {SUMS} FROM samples WHERE time_s >= ? AND time_s < ? GROUP BY 1"
+        return {time_s: Counts(*counts) for time_s, *counts in self._rows(query, span_s, span_s, since_s, until_s)}
+
+    def matching(self, wanted: Filter) -> list[int]:
+        """The numbers of the alerts that match, the oldest first."""
+        conditions, values = wanted.to_sql()
+        query = f"SELECT number FROM alerts INDEXED BY alerts_by_time WHERE {conditions}"
+        return sorted(number for (number,) in self._rows(query, *values))
+
+    def fetch(self, numbers: Sequence[int]) -> Iterator[Stored]:
+        """In the order given, without those that have just been removed to make room."""
+        for first in range(0, len(numbers), PAGE_ROWS):
+            page = numbers[first : first + PAGE_ROWS]
+            query = f"SELECT number, body, is_open FROM alerts WHERE number IN ({', '.join('?' * len(page))})"
+            found = {number: (body, is_open) for number, body, is_open in self._rows(query, *page)}
+            for body, is_open in (found[number] for number in page if number in found):
+                yield Stored(msgspec.json.decode(body, type=Entry), body, bool(is_open))
+
+    def with_id(self, prefix: str) -> list[Stored]:
+        """Two alerts at most whose ids begin so."""
+        query = "SELECT number FROM alerts WHERE id >= ? AND id < ? LIMIT 2"
+        return self._select(query, prefix, prefix + LAST_CHARACTER)
+
+    def last_of_incident(self, incident: str) -> Stored | None:
+        found = self._select("SELECT number FROM alerts WHERE incident = ? ORDER BY number DESC LIMIT 1", incident)
+        return found[0] if found else None
+
+    def count_incidents(self, since_s: float, open_since_s: float) -> list[tuple[int, int, int]]:
+        """For each severity: how many incidents have an alert since the first time or are open, and how many are open.
+
+        One counts as open only if it has an alert since the second time, since a killed sensor ends none.
+        """
+        return self._rows(
+            f"SELECT severity, count(*), sum(is_open AND time_s >= ?) FROM alerts WHERE {RECENT} GROUP BY severity",
+            open_since_s,
+            since_s,
+            open_since_s,
+        )
+
+    def incidents(self, since_s: float, open_since_s: float, severity: int, skip: int, limit: int) -> list[Stored]:
+        """The last alerts of those same incidents, the gravest and then the newest first. Severity 0 means any."""
+        query = (
+            f"SELECT number FROM alerts WHERE {RECENT} AND ? IN (0, severity)"
+            " ORDER BY severity DESC, time_s DESC LIMIT ? OFFSET ?"
+        )
+        return self._select(query, since_s, open_since_s, severity, limit, skip)
+
+    def _select(self, query: str, *values: object) -> list[Stored]:
+        return list(self.fetch([number for (number,) in self._rows(query, *values)]))
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        return self._connection.execute(query, values).fetchall()
+
+
+@contextmanager
+def open_history(path: Path) -> Iterator[History]:
+    """Whatever is wrong with the file, now or while it is read, is raised as InputError."""
+    try:
+        with ExitStack() as stack:
+            _check_access(path)
+            try:
+                connection = _connect(path, stack)
+            except sqlite3.OperationalError:  # a sensor that is just stopping takes its log away
+                connection = _connect(path, stack)
+            yield History(connection)
+    except database.ForeignFileError as error:
+        raise InputError(f"{path}: {error}") from error
+    except (*database.ERRORS, msgspec.DecodeError) as error:
+        raise InputError(f"{path}: {'damaged: ' if database.is_damage(error) else ''}{error}") from error
+
+
+def _connect(path: Path, stack: ExitStack) -> sqlite3.Connection:
+    connection = stack.enter_context(closing(database.connect_read_only(path)))
+    if not database.has_schema(connection):
+        raise NoHistoryError(f"{path}: the sensor has written nothing yet")
+    return connection
+
+
+def _check_access(path: Path) -> None:
+    """SQLite says only that it cannot open a file, and never why."""
+    try:
+        path.stat()
+        if not path.is_file():
+            raise InputError(f"{path}: not a regular file")
+        if not os.access(path, os.R_OK, effective_ids=True):
+            raise PermissionError
+    except FileNotFoundError as error:
+        raise NoHistoryError(f"{path}: no history yet; start the flowhawk service, or check `history.path`") from error
+    except PermissionError as error:
+        advice = "use sudo"
+        with suppress(OSError, KeyError):
+            if group := path.parent.stat().st_gid:
+                advice += f", or join the group {grp.getgrgid(group).gr_name}"
+        raise InputError(f"{path}: permission denied; {advice}") from error
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
