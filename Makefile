@@ -3,9 +3,13 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/pip install --quiet --constraint requirements.lock
 COMPILED = $(wildcard sensor/*/*.pxd)
+# For `make install`, `make wheels` and `make deb`. The service's user must be able to run it, so not one in a home folder.
+SYSTEM_PYTHON ?= /usr/bin/python3
+PREFIX ?= /usr/local
+export SYSTEM_PYTHON PREFIX
 SOURCES = pyproject.toml setup.py requirements.lock $(COMPILED) $(COMPILED:.pxd=.py)
 
-.PHONY: demo test lint bench wheel lock clean
+.PHONY: demo test lint bench wheel wheels deb install uninstall lock clean
 
 demo: $(VENV)/.sensor
 	$(BIN)/flowhawk demo
@@ -23,6 +27,19 @@ bench: $(VENV)/.everything
 
 wheel: $(VENV)/.sensor
 	$(BIN)/pip wheel --quiet --no-deps --no-build-isolation --wheel-dir dist .
+
+# Everything that the service needs. `make install WHEELS=dist/wheels` then takes no compiler and no network.
+wheels:
+	packaging/build-wheels dist/wheels
+
+deb:
+	packaging/build-deb dist
+
+install:
+	packaging/install
+
+uninstall:
+	packaging/uninstall
 
 # Needs uv. Keeps the versions that are locked; pass UV_FLAGS=--upgrade for newer ones.
 lock:

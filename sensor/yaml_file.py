@@ -23,6 +23,9 @@ class _Loader(yaml.CSafeLoader):
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
+    def construct_text(self, node: yaml.ScalarNode) -> str:
+        return str(node.value)
+
     def construct_number(self, node: yaml.ScalarNode) -> int | str:
         """YAML 1.1 reads 022 as octal and 2001:0:0:0:0:0:0:1 in base 60. Nobody means either."""
         digits = node.value.replace("_", "")
@@ -30,7 +33,7 @@ class _Loader(yaml.CSafeLoader):
 
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_number)
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: loader.construct_scalar(node))
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_text)
 
 
 def read_yaml(path: Path) -> Any:

@@ -40,7 +40,7 @@ class Outbox:
         self.sent = self.lost = 0
         self._failure: str | None = None
         self._busy_since: float | None = None
-        self.sink = self._sink = sink  # the one that is wanted, and the one that the thread has in use
+        self._wanted = self._sink = sink  # the thread goes over to the wanted one when it can
         self._queue: deque[Alert] = deque()
         self._in_hand: Alert | None = None
         self._changed = threading.Condition()
@@ -70,8 +70,11 @@ class Outbox:
     def change(self, description: str, sink: Sink, capacity: int) -> None:
         """The alerts that wait go to the new sink, once the old one has returned from what it is doing."""
         with self._changed:
-            self.description, self.sink, self.capacity = description, sink, capacity
+            self.description, self._wanted, self.capacity = description, sink, capacity
             self._changed.notify()
+
+    def sinks(self) -> set[Sink]:
+        return {self._sink, self._wanted}
 
     def health(self) -> OutputHealth:
         return OutputHealth(self.name, self.description, self.problem, self.sent, self.waiting, self.lost)
@@ -108,16 +111,16 @@ class Outbox:
         """Waits for an alert or the next check. False once the outbox is closing and empty."""
         with self._changed:
             self._changed.wait_for(
-                lambda: self._queue or self._closing.is_set() or self.sink is not self._sink, CHECK_INTERVAL_S
+                lambda: self._queue or self._closing.is_set() or self._wanted is not self._sink, CHECK_INTERVAL_S
             )
             self._in_hand = self._queue.popleft() if self._queue else None
             return self._in_hand is not None or not self._closing.is_set()
 
     def _attempt(self) -> bool:
         self._busy_since = time.monotonic()
-        if self._sink is not self.sink:
+        if self._sink is not self._wanted:
             self._sink.close()
-            self._sink = self.sink
+            self._sink = self._wanted
         try:
             self._sink.check()
             if self._in_hand is not None:

@@ -73,7 +73,8 @@ class Outputs:
 
     def peers(self) -> set[tuple[str, int]]:
         """The addresses and ports that alerts are sent to."""
-        return {peer for outbox in self.outboxes if isinstance(outbox.sink, SyslogSink) for peer in outbox.sink.peers}
+        sinks = [sink for outbox in self.outboxes for sink in outbox.sinks() if isinstance(sink, SyslogSink)]
+        return {peer for sink in sinks for peer in sink.peers}
 
     def close(self) -> None:
         _close(self.outboxes, CLOSE_S)

@@ -1,15 +1,18 @@
 """Import these into a conftest.py. The server is watched; the client is at the other end of its default route."""
 
+import json
+import shutil
 from contextlib import closing
 
 import pytest
 
+from sensor.config import Config
 from tests.rig.hosts import Host
 from tests.rig.prometheus import Prometheus
 from tests.rig.rsyslog import Rsyslog, make_keys
-from tests.rig.sensor import Sensor
+from tests.rig.sensor import ROOT, Sensor
 
-__all__ = ["client", "keys", "launch", "prometheus", "rsyslog", "server", "start_sensor"]
+__all__ = ["client", "keys", "launch", "own_model", "prometheus", "rsyslog", "server", "start_sensor"]
 
 LINK, NETWORK = "wire0", "192.0.2"
 SERVER, CLIENT = f"{NETWORK}.10", f"{NETWORK}.7"
@@ -69,3 +72,12 @@ def rsyslog(need, client, server, keys, tmp_path_factory):
 def prometheus(need, server, tmp_path):
     need("prometheus")
     return Prometheus(server, tmp_path)
+
+
+@pytest.fixture
+def own_model(tmp_path):
+    """The folder of a copy of the default model, named `own`."""
+    folder = shutil.copytree(ROOT / "sensor/models" / Config().model, tmp_path / "own")
+    description = folder / "model.json"
+    description.write_text(json.dumps(json.loads(description.read_text()) | {"name": "own"}))
+    return folder

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 
 from export.lab import kernel
+from tests.rig.waiting import wait_for
 
 
 class Host:
@@ -66,9 +67,10 @@ class Host:
         self.ip(f"link add {name} type veth peer name {name} netns /proc/{os.getpid()}/fd/{other._namespace}")
         for host, number in ((other, 7), (self, 10)):
             host.ip(f"address add {network}.{number}/24 dev {name}", f"link set {name} up")
+        wait_for(lambda: all("state UP" in host.ip(f"link show {name}") for host in (self, other)))
 
-    def scan(self, address):
-        self.run("nmap", "-n", "-sS", "-Pn", "-p", "1-400", address)
+    def scan(self, address, *flags):
+        self.run("nmap", "-n", "-sS", "-Pn", "-p", "1-400", *flags, address)
 
     def send_datagrams(self, address, port, count):
         with self.socket(socket.AF_INET, socket.SOCK_DGRAM) as sender:
