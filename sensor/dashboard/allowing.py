@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
+from textwrap import indent
 
 import yaml
 
@@ -48,6 +49,7 @@ def suggest_rule(entry: Entry, today: date) -> Suggestion:
         "comment": f"incident {finding.incident}",
     }
     text = yaml.safe_dump([{key: value for key, value in rule.items() if value is not None}], sort_keys=False)
+    text = indent(text, "  ")  # as the items in flowhawk.yaml are
     if is_port_scan:
         note = "It allows scans between these two hosts, of any ports."
     elif finding.ports > 1:

@@ -9,8 +9,8 @@ from flask import Flask, Response, render_template, request
 
 from sensor.dashboard import formats
 from sensor.dashboard.access import Gate
-from sensor.dashboard.charts import waterfall
 from sensor.dashboard.allowing import suggest_rule
+from sensor.dashboard.charts import waterfall
 from sensor.dashboard.health import Status
 from sensor.dashboard.page import MAX_PAGE, PERIODS, Choice, build_page
 from sensor.errors import InputError

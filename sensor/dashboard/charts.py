@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import sqrt
 
 from sensor.history.records import Counts, Entry
 
@@ -23,12 +24,23 @@ class Column:
 
 @dataclass(frozen=True)
 class Timeline:
+    times: range
     columns: list[Column]
     width: float
     ceiling: float
     #: The most connections a second in any column.
     peak_rate: float
     ticks: list[tuple[float, int]]
+
+    def stretch(self, entry: Entry) -> tuple[float, float] | None:
+        """The left edge and the width of the columns that an incident's traffic lies in."""
+        if entry.finding.test or not (entry.event.start and entry.event.end):
+            return None
+        first, last = (
+            (time.timestamp() - self.times.start) // self.times.step for time in (entry.event.start, entry.event.end)
+        )
+        first, last = max(first, 0), min(last, len(self.times) - 1)
+        return (first * self.width, (last - first + 1) * self.width) if first <= last else None
 
 
 def timeline(samples: Mapping[int, Counts], times: range, tick_s: int) -> Timeline:
@@ -39,12 +51,12 @@ def timeline(samples: Mapping[int, Counts], times: range, tick_s: int) -> Timeli
     columns = []
     for index, time_s in enumerate(times):
         counts = samples.get(time_s)
-        volume = counts.scored / most if counts and most else 0
+        volume = sqrt(counts.scored / most) if counts and most else 0  # or one flood would flatten the rest
         heights = (height and max(height, MIN_HEIGHT) for height in (shares.get(time_s, 0) / ceiling, volume))
         columns.append(Column(time_s, index / len(times), counts, *heights))
     ticks = [(column.left, column.time_s) for column in columns if column.time_s % tick_s == 0]
     inner = [tick for tick in ticks if 0.04 < tick[0] < 0.96]
-    return Timeline(columns, 1 / len(times), ceiling, most / times.step, inner)
+    return Timeline(times, columns, 1 / len(times), ceiling, most / times.step, inner)
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ def sentence(words: str) -> str:
 
 def percent(fraction: float) -> str:
     """A position or a length in a chart."""
-    return f"{100 * fraction:.2f}%"
+    return f"{100 * fraction:.3f}%"
 
 
 FILTERS: dict[str, Callable[..., str]] = {

@@ -24,8 +24,8 @@ def judge(state: SensorState, now_s: float) -> Status:
         return Status(
             "bad",
             "Sensor not reporting",
-            f"Its last report was at {last}. It is down, hung, or unable to write its history; "
-            "`flowhawk status` tells which.",
+            f"Its last report was at {last}. It is down, hung, or unable to write its history. "
+            "To see which, run: flowhawk status",
         )
     condition = state.condition
     if not condition.problems:

@@ -15,7 +15,7 @@ from sensor.history.words import SEVERITY_NUMBERS
 MINUTE, HOUR, DAY = 60, 3600, 86400
 #: What "now" means for a share or a rate.
 NOW_S = MINUTE
-PAGE_INCIDENTS, MAX_PAGE = 8, 1_000_000
+PAGE_INCIDENTS, MAX_PAGE = 7, 1_000_000
 
 
 @dataclass(frozen=True)

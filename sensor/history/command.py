@@ -1,6 +1,7 @@
 """`flowhawk alerts`."""
 
 import re
+import sys
 import time
 from datetime import UTC, datetime
 from pathlib import Path
@@ -116,7 +117,7 @@ def _list(history: "History", wanted: "Filter", limit: int, as_json: bool) -> No
     if not numbers:
         click.echo("No alerts found.", err=True)
     elif as_json:
-        click.get_text_stream("stdout").writelines(f"{stored.body}\n" for stored in found)
+        sys.stdout.writelines(f"{stored.body}\n" for stored in found)
     else:
         from sensor.history.text import table
 

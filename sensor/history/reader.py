@@ -1,13 +1,15 @@
 """Questions to a history. Reading needs no right to write anywhere."""
 
 import grp
+import logging
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -16,6 +18,11 @@ from sensor.errors import InputError
 from sensor.history import database
 from sensor.history.database import SUMS, address_key
 from sensor.history.records import Counts, Entry, SensorState
+
+log = logging.getLogger(__name__)
+
+Row = TypeVar("Row")
+Count = Annotated[int, msgspec.Meta(ge=0)]
 
 #: Alerts are fetched in short transactions, so that a slow consumer such as a pager never holds up the writer.
 PAGE_ROWS = 500
@@ -70,41 +77,45 @@ class History:
         self._connection = connection
 
     def state(self) -> SensorState | None:
-        rows = self._rows("SELECT state FROM sensor")
+        rows = self._rows(tuple[str], "SELECT state FROM sensor")
         return msgspec.json.decode(rows[0][0], type=SensorState) if rows else None
 
     def first_sample_s(self) -> int | None:
-        time_s: int | None = self._rows("SELECT min(time_s) FROM samples")[0][0]
-        return time_s
+        rows = self._rows(tuple[int], "SELECT time_s FROM samples ORDER BY time_s LIMIT 1")
+        return rows[0][0] if rows else None
 
     def samples(self, since_s: int, until_s: int, span_s: int) -> dict[int, Counts]:
         """The counts in each span in which the sensor ran, by the span's start."""
         query = f"SELECT time_s / ? * ?, {SUMS} FROM samples WHERE time_s >= ? AND time_s < ? GROUP BY 1"
-        return {time_s: Counts(*counts) for time_s, *counts in self._rows(query, span_s, span_s, since_s, until_s)}
+        rows = self._rows(tuple[int, float, Count, Count, Count, Count], query, span_s, span_s, since_s, until_s)
+        return {row[0]: Counts(*row[1:]) for row in rows}
 
     def matching(self, wanted: Filter) -> list[int]:
         """The numbers of the alerts that match, the oldest first."""
         conditions, values = wanted.to_sql()
-        query = f"SELECT number FROM alerts INDEXED BY alerts_by_time WHERE {conditions}"
-        return sorted(number for (number,) in self._rows(query, *values))
+        return sorted(self._numbers(f"INDEXED BY alerts_by_time WHERE {conditions}", *values))
 
     def fetch(self, numbers: Sequence[int]) -> Iterator[Stored]:
-        """In the order given, without those that have just been removed to make room."""
+        """In the order given, without those that are damaged or have just been removed to make room."""
         for first in range(0, len(numbers), PAGE_ROWS):
             page = numbers[first : first + PAGE_ROWS]
-            query = f"SELECT number, body, is_open FROM alerts WHERE number IN ({', '.join('?' * len(page))})"
-            found = {number: (body, is_open) for number, body, is_open in self._rows(query, *page)}
-            for body, is_open in (found[number] for number in page if number in found):
-                yield Stored(msgspec.json.decode(body, type=Entry), body, bool(is_open))
+            marks = ", ".join("?" * len(page))
+            query = f"SELECT number, CAST(body AS BLOB), is_open FROM alerts WHERE number IN ({marks})"
+            found = {row[0]: row for row in self._rows(tuple[int, bytes, int], query, *page)}
+            for number, body, is_open in (found[number] for number in page if number in found):
+                try:
+                    stored = Stored(msgspec.json.decode(body, type=Entry), body.decode(), bool(is_open))
+                except (msgspec.DecodeError, UnicodeDecodeError):
+                    _warn_once(number)
+                else:
+                    yield stored
 
     def with_id(self, prefix: str) -> list[Stored]:
         """Two alerts at most whose ids begin so."""
-        query = "SELECT number FROM alerts WHERE id >= ? AND id < ? LIMIT 2"
-        return self._select(query, prefix, prefix + LAST_CHARACTER)
+        return list(self.fetch(self._numbers("WHERE id >= ? AND id < ? LIMIT 2", prefix, prefix + LAST_CHARACTER)))
 
     def last_of_incident(self, incident: str) -> Stored | None:
-        found = self._select("SELECT number FROM alerts WHERE incident = ? ORDER BY number DESC LIMIT 1", incident)
-        return found[0] if found else None
+        return next(self.fetch(self._numbers("WHERE incident = ? ORDER BY number DESC LIMIT 1", incident)), None)
 
     def count_incidents(self, since_s: float, open_since_s: float) -> list[tuple[int, int, int]]:
         """For each severity: how many incidents have an alert since the first time or are open, and how many are open.
@@ -112,6 +123,7 @@ class History:
         One counts as open only if it has an alert since the second time, since a killed sensor ends none.
         """
         return self._rows(
+            tuple[int, int, int],
             f"SELECT severity, count(*), sum(is_open AND time_s >= ?) FROM alerts WHERE {RECENT} GROUP BY severity",
             open_since_s,
             since_s,
@@ -120,17 +132,21 @@ class History:
 
     def incidents(self, since_s: float, open_since_s: float, severity: int, skip: int, limit: int) -> list[Stored]:
         """The last alerts of those same incidents, the gravest and then the newest first. Severity 0 means any."""
-        query = (
-            f"SELECT number FROM alerts WHERE {RECENT} AND ? IN (0, severity)"
-            " ORDER BY severity DESC, time_s DESC LIMIT ? OFFSET ?"
-        )
-        return self._select(query, since_s, open_since_s, severity, limit, skip)
+        clauses = f"WHERE {RECENT} AND ? IN (0, severity) ORDER BY severity DESC, time_s DESC LIMIT ? OFFSET ?"
+        return list(self.fetch(self._numbers(clauses, since_s, open_since_s, severity, limit, skip)))
 
-    def _select(self, query: str, *values: object) -> list[Stored]:
-        return list(self.fetch([number for (number,) in self._rows(query, *values)]))
+    def _numbers(self, clauses: str, *values: object) -> list[int]:
+        return [number for (number,) in self._rows(tuple[int], f"SELECT number FROM alerts {clauses}", *values)]
 
-    def _rows(self, query: str, *values: object) -> list[Any]:
-        return self._connection.execute(query, values).fetchall()
+    def _rows(self, kind: type[Row], query: str, *values: object) -> list[Row]:
+        """SQLite has no checksums, so a damaged page can yield values of any type."""
+        rows = self._connection.execute(query, values).fetchall()
+        return msgspec.convert(rows, list[kind])  # type: ignore[valid-type]
+
+
+@lru_cache(maxsize=1024)
+def _warn_once(number: int) -> None:
+    log.warning("alert number %d in the history is damaged, and is left out", number)
 
 
 @contextmanager

@@ -38,7 +38,7 @@ def record(capture: Path, pipeline: Pipeline, alerts: list[Alert], history: Path
 def _by_the_second(capture: Path) -> Iterator[Block]:
     """Our own reader cuts blocks by size, and one of those can span a minute of quiet traffic."""
     with lzma.open(capture) as stream:
-        reader = RawPcapReader(stream)
+        reader = RawPcapReader(stream)  # type: ignore[arg-type]
         for _, packets in groupby(reader, lambda packet: packet[1].sec):
             data = bytearray()
             block = Block(b"")

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from ipaddress import IPv4Address, IPv6Address, ip_address
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
@@ -14,6 +14,7 @@ SAMPLE_S = 5
 STALE_S = 20
 
 Mode = Literal["running", "stopped", "recording"]
+Time = Annotated[float, msgspec.Meta(ge=0, le=1e11)]  # within what `datetime` can show
 
 
 class Counts(NamedTuple):
@@ -60,8 +61,8 @@ class Model(msgspec.Struct, frozen=True):
 
 class SensorState(msgspec.Struct, frozen=True, kw_only=True):
     mode: Mode
-    time_s: float
-    started_s: float
+    time_s: Time
+    started_s: Time
     host: str
     version: str
     model: Model
