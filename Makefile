@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/pip install --quiet --constraint requirements.lock
+# systemd-python builds only where libsystemd's headers are; elsewhere its tests are skipped.
+SYSTEMD_EXTRA = $(shell pkg-config --exists libsystemd 2>/dev/null && echo ,systemd)
 COMPILED = $(wildcard sensor/*/*.pxd)
 # For `make install`, `make wheels` and `make deb`. The service's user must be able to run it, so not one in a home folder.
 SYSTEM_PYTHON ?= /usr/bin/python3
@@ -56,5 +58,5 @@ $(VENV)/.sensor: $(SOURCES)
 	touch $@
 
 $(VENV)/.everything: $(VENV)/.sensor
-	$(INSTALL) --no-build-isolation --editable '.[dashboard,train,test]'
+	$(INSTALL) --no-build-isolation --editable '.[dashboard,train,test$(SYSTEMD_EXTRA)]'
 	touch $@

@@ -1,6 +1,6 @@
 # flowhawk's settings. Each line like `#key: value` shows a default; remove the # to change it.
 # Afterwards: `flowhawk check-config`, then `systemctl reload flowhawk`.
-# Relative paths of models and certificates start from this file's folder.
+# Relative paths start from this file's folder.
 
 # ---- Capture ----
 
@@ -20,7 +20,7 @@
 # ---- Detection ----
 
 # A bundled model's name, or the folder of your own.
-#model: nsl-kdd
+#model: live
 
 # A connection is flagged from this score up, above 0 and at most 1. null takes the model's own threshold.
 #threshold: null

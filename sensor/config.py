@@ -3,11 +3,12 @@
 import difflib
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 
 from sensor.dashboard.settings import DashboardSettings
+from sensor.detect.classes import AttackClass
 from sensor.detect.rules import AllowRule, parse_networks
 from sensor.diagnostics import printable
 from sensor.endpoints import split_address
@@ -26,6 +27,9 @@ MAX_INTERFACE_BYTES = 15
 Facility = Literal[
     "user", "daemon", "auth", "authpriv", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"
 ]
+Format = Literal["json", "cef"]
+Framing = Literal["counted", "newline"]
+CHOICES = {"facility": Facility, "format": Format, "framing": Framing, "class": AttackClass}
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,9 +38,9 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class Syslog(Section, frozen=True):
     url: str
-    format: Literal["json", "cef"] = "json"
+    format: Format = "json"
     facility: Facility = "local0"
-    framing: Literal["counted", "newline"] = "counted"
+    framing: Framing = "counted"
     cee: bool = False
     ca_file: str | None = None
     cert_file: str | None = None
@@ -70,7 +74,7 @@ class Config(Section, frozen=True):
     filter: str = ""
     ring_mb: Annotated[int, msgspec.Meta(ge=1, le=1024)] = 16
 
-    model: Annotated[str, msgspec.Meta(min_length=1)] = "nsl-kdd"
+    model: Annotated[str, msgspec.Meta(min_length=1)] = "live"
     threshold: Annotated[float, msgspec.Meta(gt=0, le=1)] | None = None
     local_networks: list[str] = []
     allow: list[AllowRule] = []
@@ -154,6 +158,9 @@ def _explain(error: msgspec.ValidationError) -> tuple[str, str]:
         cause = f"unknown key `{unknown[1]}`" + "".join(f"; did you mean `{key}`?" for key in similar)
     elif place.startswith("key` in `"):
         cause, place = "a key must be a word", place.removeprefix("key` in `")
+    elif cause.startswith("Invalid enum value "):
+        choices = get_args(CHOICES.get(place.rpartition(".")[2].partition("[")[0]))
+        cause = f"{cause.removeprefix('Invalid enum value ')} is not one of {', '.join(choices)}"
     elif cause.startswith("Expected"):
         cause = cause.replace("array", "list").replace("object", "mapping")
     return place.lstrip("$."), printable(cause.replace("Object missing required field", "missing key"))

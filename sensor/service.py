@@ -1,22 +1,10 @@
 """What the daemon tells systemd: sd_notify(3)."""
 
-import importlib
 import os
 import time
-from types import ModuleType
+from collections.abc import Callable
 
 from sensor.errors import InputError
-
-
-def import_systemd(module: str, purpose: str) -> ModuleType:
-    """A part of systemd-python, which is optional because it builds only where libsystemd's headers are."""
-    try:
-        return importlib.import_module(f"systemd.{module}")
-    except ImportError as error:
-        raise InputError(
-            f"{purpose} needs systemd-python ({error}): install flowhawk from its Debian package, "
-            "with `sudo make install`, or with its `systemd` extra"
-        ) from error
 
 
 class Supervisor:
@@ -24,7 +12,7 @@ class Supervisor:
 
     def __init__(self) -> None:
         self.is_present = "NOTIFY_SOCKET" in os.environ
-        self._daemon = import_systemd("daemon", "running as a systemd service") if self.is_present else None
+        self._notify = _import_notify() if self.is_present else None
 
     def ready(self, status: str) -> None:
         self._tell("READY=1", f"STATUS={status}")
@@ -39,5 +27,17 @@ class Supervisor:
         self._tell("STOPPING=1")
 
     def _tell(self, *assignments: str) -> None:
-        if self._daemon:
-            self._daemon.notify("\n".join(assignments))
+        if self._notify:
+            self._notify("\n".join(assignments))
+
+
+def _import_notify() -> Callable[[str], object]:
+    """systemd-python is optional, because it builds only where libsystemd's headers are."""
+    try:
+        from systemd.daemon import notify  # type: ignore[import-untyped, import-not-found, unused-ignore]
+    except ImportError as error:
+        raise InputError(
+            f"running as a systemd service needs systemd-python ({error}): install flowhawk from its Debian package, "
+            "with `sudo make install`, or with its `systemd` extra"
+        ) from error
+    return notify  # type: ignore[no-any-return]

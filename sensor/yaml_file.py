@@ -5,10 +5,12 @@ from typing import Any
 
 import yaml
 
+from sensor.diagnostics import printable
 from sensor.errors import InputError
 
 MAX_BYTES = 4 << 20
 MAX_DEPTH = 16
+QUOTED_BYTES = 60
 #: Counts what an alias stands for each time that it is used, so a small file cannot expand without end.
 MAX_VALUES = 500_000
 
@@ -45,10 +47,19 @@ def read_yaml(path: Path) -> Any:
         _check_size(data)
         return yaml.load(data, _Loader)
     except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InputError(f"{path}: {line}{error.problem} {error.context or ''}".rstrip()) from error
+        raise InputError(f"{path}: {_explain(error, data)}") from error
     except (yaml.YAMLError, ValueError, KeyError) as error:  # the last two come from explicit tags such as !!float
         raise InputError(f"{path}: not valid YAML in UTF-8: {str(error).splitlines()[0]}") from error
+
+
+def _explain(error: yaml.MarkedYAMLError, data: bytes) -> str:
+    """Quotes the line, which shows a tab or a no-break space for what it is."""
+    cause = printable(f"{error.problem} {error.context or ''}".rstrip())
+    mark = error.context_mark if isinstance(error, yaml.scanner.ScannerError) else None
+    if not (mark := mark or error.problem_mark):
+        return cause
+    line = b"".join(data.splitlines()[mark.line : mark.line + 1])[:QUOTED_BYTES].decode(errors="replace")
+    return f"line {mark.line + 1}: {cause}" + (f": {line!r}" if line else "")
 
 
 def _check_size(data: bytes) -> None:

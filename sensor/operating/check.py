@@ -7,7 +7,6 @@ from importlib.resources import files
 
 from sensor.clock import SECOND
 from sensor.config import Config
-from sensor.service import import_systemd
 
 
 def check_references(config: Config) -> None:
@@ -25,8 +24,6 @@ def check_references(config: Config) -> None:
             from sensor.output.tls import tls_context
 
             tls_context(output)
-    if config.journal:
-        import_systemd("journal", "`journal`")
 
 
 def remarks(config: Config) -> Iterator[str]:

@@ -78,14 +78,14 @@ class SyslogSink:
     def _connect(self) -> socket.socket:
         scheme = self.settings.scheme
         if scheme == "unix":
-            return _connect_datagrams(socket.AF_UNIX, self.settings.url.removeprefix("unix://"))
+            return connect_datagrams(socket.AF_UNIX, self.settings.url.removeprefix("unix://"))
         host, port = self.settings.address()
         candidates = socket.getaddrinfo(host, port, type=socket.SOCK_DGRAM)
         self.peers = frozenset((str(address[0]), port) for *_, address in candidates)
         if scheme == "udp":
             # IPv4 first: a datagram cannot fall back, and receivers that listen on one family choose that one.
             family, *_, address = min(candidates)
-            return _connect_datagrams(family, address)
+            return connect_datagrams(family, address)
         connection = socket.create_connection((host, port), TIMEOUT_S)
         # Notice a receiver that vanishes without a word within a minute, not hours.
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
@@ -95,7 +95,7 @@ class SyslogSink:
         return self._context.wrap_socket(connection, server_hostname=host) if self._context else connection
 
 
-def _connect_datagrams(family: int, address: str | tuple[object, ...]) -> socket.socket:
+def connect_datagrams(family: int, address: str | tuple[object, ...]) -> socket.socket:
     connection = socket.socket(family, socket.SOCK_DGRAM)
     try:
         connection.settimeout(TIMEOUT_S)

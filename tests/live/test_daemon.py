@@ -2,9 +2,11 @@
 
 import signal
 import socket
+from importlib.util import find_spec
 
 import pytest
 
+from tests.conftest import missing
 from tests.rig.fixtures import CLIENT, LINK, SERVER
 from tests.rig.sensor import METRICS_PORT
 
@@ -99,6 +101,9 @@ def test_a_busy_metrics_port_stops_nothing_and_is_taken_once_free(server, client
 
 
 def test_systemd_hears_of_readiness_life_reload_and_the_end(launch, tmp_path):
+    if not find_spec("systemd"):
+        missing("needs the `systemd` extra")
+
     def hear(assignment):
         while assignment not in (message := manager.recv(4096).decode().split("\n")):
             pass

@@ -10,6 +10,7 @@ from tests.rig.waiting import wait_for
 SENSOR, DASHBOARD = "flowhawk.service", "flowhawk-dashboard.service"
 DASHBOARD_PORT = 10947
 CONFIG = "/etc/flowhawk/flowhawk.yaml"
+APT_INSTALL = "apt-get install -y --no-install-recommends"
 CAP_NET_RAW = 1 << 13
 
 
@@ -102,15 +103,15 @@ def assert_upgrades(machine, command):
 
 
 def test_the_debian_package_from_install_to_purge(machine, client):
-    machine.run("apt-get install -y /srv/built/flowhawk.deb")
+    machine.run(f"{APT_INSTALL} /srv/built/flowhawk.deb")
     assert machine.run(f"systemctl is-enabled {SENSOR} {DASHBOARD}").stdout.split() == ["enabled"] * 2
     assert_detects(machine, client)
     assert_is_confined(machine)
     assert_reloads(machine)
     assert_journal_has_fields(machine, client)
     assert_watchdog_ends_a_hang(machine)
-    assert_upgrades(machine, "apt-get install -y /srv/built/later.deb")
-    assert_upgrades(machine, "apt-get install -y --allow-downgrades /srv/built/flowhawk.deb")
+    assert_upgrades(machine, f"{APT_INSTALL} /srv/built/later.deb")
+    assert_upgrades(machine, f"{APT_INSTALL} --allow-downgrades /srv/built/flowhawk.deb")
 
     machine.run("apt-get purge -y flowhawk")
     assert leftovers(machine) == []
