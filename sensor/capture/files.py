@@ -1,14 +1,17 @@
 """Streams a capture file, or standard input, as blocks of packets."""
 
+import bz2
+import gzip
 import io
 import logging
+import lzma
 import sys
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
-from xopen import xopen
 
 from sensor.capture.block import MAX_RECORD_BYTES, Block
 from sensor.capture.formats import Format, FormatError, recognise
@@ -19,6 +22,8 @@ log = logging.getLogger(__name__)
 
 #: Small enough to stay in the processor's cache between the read and the decoding.
 READ_BYTES = 256 << 10
+#: By a file's first byte, which no capture has. Faster gzip libraries lose their last buffer when a file is cut off.
+DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {b"\x1f": gzip.open, b"\xfd": lzma.open, b"B": bz2.open}
 
 
 def read_capture(path: str | Path) -> Iterator[Block]:
@@ -32,9 +37,9 @@ def read_capture(path: str | Path) -> Iterator[Block]:
         raw = sys.stdin.buffer if path == "-" else Path(path).open("rb")  # noqa: SIM115 - closed just below
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from error
-    # Given a descriptor and no name, xopen goes by the content alone.
-    with raw, open(raw.fileno(), "rb", closefd=False) as nameless, xopen(nameless, "rb", threads=0) as stream:
-        yield from _Reader(cast(io.BufferedIOBase, stream), name).blocks()
+    with raw:
+        decompress = DECOMPRESSORS.get(cast(io.BufferedReader, raw).peek(1)[:1])
+        yield from _Reader(decompress(raw) if decompress else cast(io.BufferedIOBase, raw), name).blocks()
 
 
 class _Reader:
@@ -75,8 +80,8 @@ class _Reader:
         except EOFError:
             self.cut_off = True
             return False
-        except Exception as error:  # each decompressor has an exception class of its own
-            raise InputError(f"{self.name}: cannot be read: {error}") from error
+        except (OSError, lzma.LZMAError, zlib.error) as error:
+            raise InputError(f"{self.name}: cannot be read as a capture: {error}") from error
         self.end += count
         return count > 0
 

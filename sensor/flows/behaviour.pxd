@@ -5,16 +5,15 @@ from sensor.flows.connection cimport Connection
 from sensor.flows.hashing cimport Hasher
 from sensor.flows.table cimport Cache
 
-cdef int TCP, ICMP, SYN_ACK, HALF_OPEN, UNUSED, SERVED, REPLY, NO_SLOT, TICK_BITS, BEAT_BITS, WASTE_BATCH
+cdef int HTTP, TCP, ICMP, SYN_ACK, HALF_OPEN, UNUSED, SERVED, REPLY, NO_SLOT, TICK_BITS, BEAT_BITS, WASTE_BATCH
 cdef int64_t SECOND
-cdef uint64_t NEIGHBOURHOOD
 cdef const float[::1] FAST_FADE, SLOW_FADE
 
 @cython.final
 cdef class Tally:
     cdef int64_t time
-    cdef uint64_t last_high, last_low
-    cdef float attempts, tried, unused, dead, adjacent, failed_logins, accepted_logins
+    cdef uint64_t network
+    cdef float attempts, served, tried, unused, dead, adjacent, failed_logins, accepted_logins
     cdef float connections, waste, waste_bytes, sources
     cdef int open, stalled
 
@@ -47,7 +46,7 @@ cdef class Behaviour:
     cdef bint is_mutual(self, Connection connection, int64_t now) except -1
     @cython.locals(tried=float, unused=float, dead=float)
     cdef void count_distinct(self, Connection connection) noexcept
-    @cython.locals(step=uint64_t)
+    @cython.locals(network=uint64_t)
     cdef void count_neighbour(self, Connection connection) noexcept
     cdef int count_late_answer(self, Connection connection, int64_t now) except -1
     cdef void count_waste(self, Connection connection) noexcept

@@ -7,7 +7,7 @@ Tallies are kept at four scopes, so that a busy host's traffic never dilutes a q
     sweep    one source, one service: its visits are the hosts tried
     target   one target
 
-Counts fade instead of leaving a window, which takes no memory of single events. A slow count loses 63% in two minutes
+Counts fade instead of leaving a window, which takes no memory of single events. A slow count loses 63% in five minutes
 and a fast one in a second, so under a steady rate they hold that long's worth. To count distinct values, a visit holds
 its own weight (1 when last tried, then fading) and passes each change of it up to its pair and its sweep.
 """
@@ -18,14 +18,13 @@ from sensor.clock import SECOND
 from sensor.flows.connection import Connection
 from sensor.flows.hashing import Hasher
 from sensor.flows.table import Cache
-from sensor.flows.terms import HALF_OPEN, ICMP, NO_SLOT, REPLY, SERVED, SYN_ACK, TCP, UNUSED, WASTE_BATCH
+from sensor.flows.terms import HALF_OPEN, HTTP, ICMP, NO_SLOT, REPLY, SERVED, SYN_ACK, TCP, UNUSED, WASTE_BATCH
 
-FAST, SLOW, LIFETIME = SECOND, 120 * SECOND, 600 * SECOND
+FAST, SLOW, LIFETIME = SECOND, 300 * SECOND, 900 * SECOND
 #: Fast counts fade in ticks of 16 ms, and slow ones in beats of about a second.
 TICK_BITS, BEAT_BITS = 14, 20
 FAST_FADE = np.exp(-np.arange(1024) * (1 << TICK_BITS) / FAST).astype(np.float32)
 SLOW_FADE = np.exp(-np.arange(1024) * (1 << BEAT_BITS) / SLOW).astype(np.float32)
-NEIGHBOURHOOD = 1024
 
 
 def fast_fade(then: int, now: int) -> float:
@@ -42,12 +41,12 @@ class Tally:
     def clear(self, now: int) -> None:
         self.time = now
         # Slow counts. `tried`, `unused`, `dead` and `adjacent` count visits, but a target's `dead` counts connections.
-        self.attempts = self.tried = self.unused = self.dead = self.adjacent = 0.0
+        self.attempts = self.served = self.tried = self.unused = self.dead = self.adjacent = 0.0
         self.failed_logins = self.accepted_logins = 0.0
         # Fast counts. A pair's `sources` is its own weight among the target's.
         self.connections = self.waste = self.waste_bytes = self.sources = 0.0
         self.open = self.stalled = 0  # these two do not fade
-        self.last_high = self.last_low = 0  # the address that a sweep tried last
+        self.network = 0  # of the address that a sweep tried last
 
     def age(self, now: int) -> None:
         if now >> TICK_BITS != self.time >> TICK_BITS:
@@ -58,6 +57,7 @@ class Tally:
             self.sources *= fade
             fade = slow_fade(self.time, now)
             self.attempts *= fade
+            self.served *= fade
             self.tried *= fade
             self.unused *= fade
             self.dead *= fade
@@ -112,6 +112,7 @@ class Behaviour:
             connection.reach(SERVED)
         connection.counted_outcome = connection.outcome
         self.visit.attempts += 1
+        self.visit.served += connection.outcome == SERVED
         self.target.connections += 1
         self.target.dead += connection.outcome <= HALF_OPEN
         if connection.opening < SYN_ACK:
@@ -180,16 +181,17 @@ class Behaviour:
 
     def count_neighbour(self, connection: Connection) -> None:
         sweep = self.sweep
-        step = connection.target_low - sweep.last_low  # unsigned, so a step back wraps around
-        if connection.target_high == sweep.last_high and step + NEIGHBOURHOOD <= 2 * NEIGHBOURHOOD:
+        network = connection.target_high or connection.target_low >> 16  # an IPv6 /64, or an IPv4 /16
+        if network == sweep.network:
             sweep.adjacent += 1 - self.visit.tried
-        sweep.last_high, sweep.last_low = connection.target_high, connection.target_low
+        sweep.network = network
 
     def count_late_answer(self, connection: Connection, now: int) -> None:
         """Takes back what a connection was charged with while its answer was on the way."""
         if connection.counted_outcome <= HALF_OPEN < connection.outcome:
             self.target.dead = max(0, self.target.dead - slow_fade(connection.start, now))
         if connection.outcome == SERVED:
+            self.visit.served += slow_fade(connection.start, now)
             self.pair.waste = max(0, self.pair.waste - fast_fade(connection.start, now))
             self.target.waste = max(0, self.target.waste - fast_fade(connection.start, now))
         if connection.opening < SYN_ACK:
@@ -206,13 +208,15 @@ class Behaviour:
 
     def count_session(self, connection: Connection, now: int) -> None:
         visit, target = self.visit, self.target
-        visit.failed_logins = max(0, visit.failed_logins + connection.failed_logins - connection.counted_failed)
+        failures = connection.settled_failures()
+        visit.failed_logins = max(0, visit.failed_logins + failures - connection.counted_failed)
         visit.accepted_logins += connection.accepted_logins - connection.counted_accepted
-        connection.counted_failed, connection.counted_accepted = connection.failed_logins, connection.accepted_logins
+        connection.counted_failed, connection.counted_accepted = failures, connection.accepted_logins
 
         is_open = now - connection.start >= SECOND and connection.is_open()
-        is_stalled = is_open and connection.is_stalled(now)
+        is_stalled = connection.is_stalled()
         visit.open = max(0, visit.open + is_open - connection.counted_open)
         visit.stalled = max(0, visit.stalled + is_stalled - connection.counted_stalled)
-        target.stalled = max(0, target.stalled + is_stalled - connection.counted_stalled)
+        if connection.dialect == HTTP:  # a log collector's streams are never answered either
+            target.stalled = max(0, target.stalled + is_stalled - connection.counted_stalled)
         connection.counted_open, connection.counted_stalled = is_open, is_stalled

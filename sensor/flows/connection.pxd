@@ -8,8 +8,8 @@ cdef extern from "stdbool.h":
 
 cdef int FIN, SYN, RST, ACK, URG, TCP, ICMP, SOURCE, TARGET, NO_ERROR, SYN_ERROR, RESET_ERROR
 cdef int OTH, SF, S0, S1, S2, S3, SH, REJ, RSTO, RSTR, RSTOS0, BARE_SYN, SYN_ACK
-cdef int UNANSWERED, REFUSED, HALF_OPEN, UNUSED, SERVED
-cdef int64_t SECOND, MAX_GAP_BYTES, PAUSE, ATTEMPT_TIMEOUT
+cdef int UNANSWERED, REFUSED, HALF_OPEN, UNUSED, SERVED, UNKNOWN, TLS
+cdef int64_t SECOND, MAX_GAP_BYTES, PAUSE, ATTEMPT_TIMEOUT, STALLED_REPLY_BYTES
 
 @cython.final
 cdef class Connection:
@@ -23,10 +23,10 @@ cdef class Connection:
     cdef uint8_t protocol, ip_protocol, client, opening, outcome, stage
     cdef flag_t is_closed, is_over, is_reset_by_server, client_waits, window_full, to_group, is_land
     cdef uint16_t source_port, target_port, interface
-    cdef int32_t urgent, bad_fragments, trickles
+    cdef int32_t urgent, bad_fragments, trickles, server_turns
 
-    cdef uint8_t login_stage
-    cdef flag_t offered_login
+    cdef uint8_t dialect, login_stage
+    cdef flag_t offered_login, is_unfinished
     cdef int32_t replies, ssh_accept_bytes, failed_logins, accepted_logins
 
     cdef int64_t start, skew, serial
@@ -56,5 +56,6 @@ cdef class Connection:
     cdef int flag(self) noexcept
     cdef int error(self) noexcept
     cdef bint is_open(self) noexcept
-    cdef bint is_stalled(self, int64_t now) noexcept
+    cdef bint is_stalled(self) noexcept
+    cdef int settled_failures(self) noexcept
     cdef int64_t total_packets(self) noexcept

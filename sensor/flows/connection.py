@@ -38,7 +38,9 @@ from sensor.flows.terms import (
     SYN_ERROR,
     TARGET,
     TCP,
+    TLS,
     UNANSWERED,
+    UNKNOWN,
     UNUSED,
     URG,
 )
@@ -48,6 +50,8 @@ MAX_GAP_BYTES = 1 << 22
 #: A client that waits this long between two pieces of one request is trickling it.
 PAUSE = SECOND // 2
 ATTEMPT_TIMEOUT = 5 * SECOND
+#: A client whose window fills after more than this is only slower than its server.
+STALLED_REPLY_BYTES = 200_000
 
 
 class Connection:
@@ -94,12 +98,14 @@ class Connection:
         self.outcome = UNANSWERED
         self.is_closed = packet.protocol == ICMP
         self.is_over = self.is_reset_by_server = self.client_waits = self.window_full = False
-        self.urgent = self.bad_fragments = self.trickles = self.scored_packets = 0
+        self.urgent = self.bad_fragments = self.trickles = self.server_turns = self.scored_packets = 0
         self.silence = 0  # the source's packets since the target last responded
         self.waste_packets = self.waste_bytes = 0  # the part of them that is not yet in the tallies
 
+        # The fields of the reader of first bytes.
+        self.dialect = UNKNOWN
         self.login_stage = self.replies = self.ssh_accept_bytes = self.failed_logins = self.accepted_logins = 0
-        self.offered_login = False
+        self.offered_login = self.is_unfinished = False
 
         # What the tallies hold of this connection.
         self.counted_outcome = self.counted_failed = self.counted_accepted = 0
@@ -192,6 +198,8 @@ class Connection:
         if side == self.client:
             self.trickles += self.client_waits and now - self.spoke_at >= PAUSE
             self.spoke_at = now
+        else:
+            self.server_turns += self.client_waits
         self.client_waits = side == self.client
 
     def reach(self, outcome: int) -> None:
@@ -246,9 +254,16 @@ class Connection:
         is_closing = (self.sent[SOURCE] | self.sent[TARGET]) & FIN != 0
         return self.protocol == TCP and self.outcome >= UNUSED and not (is_closing or self.is_closed or self.is_over)
 
-    def is_stalled(self, now: int) -> bool:
-        waits = self.client_waits and (self.trickles > 0 or now - self.spoke_at >= PAUSE)
-        return self.is_open() and (waits or self.window_full)
+    def is_stalled(self) -> bool:
+        """Whether the client holds up its first exchange, by never finishing the request or never reading the reply."""
+        if self.window_full:
+            return self.payload_bytes[1 - self.client] < STALLED_REPLY_BYTES and self.is_open()
+        handshake_turns = 2 if self.dialect == TLS else 0
+        return (self.trickles > 0 or self.is_unfinished) and self.server_turns <= handshake_turns and self.is_open()
+
+    def settled_failures(self) -> int:
+        """Failed logins. Those of SSH count at the end, since a client may offer wrong keys before the right one."""
+        return self.failed_logins if self.ssh_accept_bytes == 0 or not self.is_open() else 0
 
     def total_packets(self) -> int:
         return self.packets[SOURCE] + self.packets[TARGET]

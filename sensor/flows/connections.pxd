@@ -25,6 +25,7 @@ cdef class Connections:
 
     cdef Connection get(self, int slot)
     cdef int open(self, uint64_t key) except -1
+    @cython.locals(has_stalled=bint)
     cdef void follow(self, Connection connection, int slot)
     cdef int retire(self, Connection connection, int slot) except -1
     cdef bint has_timed_out(self, Connection connection) noexcept
@@ -32,6 +33,7 @@ cdef class Connections:
     cdef int admit(self, Connection connection, int slot) except -1
     cdef int review(self, Connection connection, int slot) except -1
     cdef int evict(self) except -1
+    @cython.locals(has_news=bint)
     cdef int finish(self, Connection connection, int slot) except -1
     @cython.locals(slot=int)
     cdef int finish_all(self) except -1

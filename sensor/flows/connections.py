@@ -69,7 +69,9 @@ class Connections:
         if connection.stage == HELD:
             return
         has_closed = connection.is_closed and connection.stage != CLOSED
-        if has_closed or connection.total_packets() >= connection.review_packets:
+        has_stalled = not connection.counted_stalled and connection.is_stalled()
+        has_failed = connection.settled_failures() > connection.counted_failed
+        if has_closed or has_stalled or has_failed or connection.total_packets() >= connection.review_packets:
             self.settle(connection)
             self.score(connection, slot)
         elif connection.outcome != connection.counted_outcome or connection.waste_packets >= WASTE_BATCH:
@@ -116,8 +118,7 @@ class Connections:
 
     def review(self, connection: Connection, slot: int) -> None:
         has_news = connection.total_packets() != connection.scored_packets
-        # A stall shows in what does not happen.
-        if has_news or (connection.stage < LAST_OPEN and connection.is_stalled(self.now)):
+        if has_news:
             self.settle(connection)
             self.score(connection, slot)
         if has_news or (connection.protocol == TCP and connection.outcome >= UNUSED):
@@ -142,7 +143,8 @@ class Connections:
     def finish(self, connection: Connection, slot: int) -> None:
         connection.is_over = True
         has_news = not connection.is_closed and connection.total_packets() != connection.scored_packets
-        if has_news or connection.counted_open:
+        has_news |= connection.settled_failures() > connection.counted_failed
+        if has_news or connection.counted_open or connection.counted_stalled:
             self.settle(connection)
         if has_news:
             self.score(connection, slot)

@@ -1,5 +1,6 @@
-"""Counts failed logins on any port, from the first bytes of cleartext replies and from the sizes of SSH messages.
+"""Reads the first bytes of messages, on any port: for failed logins, and for web requests that are left unfinished.
 
+A failed login shows in a cleartext reply's status, or in the sizes of SSH's encrypted messages.
 Bytes are compared where they lie in the capture buffer. None is kept.
 """
 
@@ -8,6 +9,7 @@ import numpy as np
 from sensor.flows.connection import Connection
 from sensor.flows.packet import Packet
 from sensor.flows.services import PORTS
+from sensor.flows.terms import HTTP, TLS, UNKNOWN
 
 ANY_BYTE = ord("?")
 REFUSALS = (
@@ -29,6 +31,10 @@ CHALLENGES = (b"HTTP/1.? 401", b"HTTP/1.? 407", b"RTSP/1.0 401")
 ACCEPTANCES = (b"HTTP/1.? 2", b"HTTP/1.? 3", b"RTSP/1.0 2", b"230 ", b"230-", b"235 ")
 CREDENTIALS = (b"?uthorization:", b"?roxy-?uthorization:")
 FORMS = (b"POST ",)
+BODILESS_REQUESTS = (b"GET /", b"GET http://", b"HEAD /")
+REQUESTS = (*BODILESS_REQUESTS, b"POST /", b"POST http://", b"PUT /")
+TLS_HELLO = (b"\x16\x03",)
+BLANK_LINE = (b"\r\n\r\n", b"??\n\n")
 
 WATCHING, SSH_GREETED, SSH_KEYED, SSH_ASKED, SSH_AUTHENTICATING, DONE = range(6)
 #: Reading stops after this many replies in a row that refuse nothing.
@@ -69,6 +75,8 @@ class Logins:
         self.acceptances = Prefixes(ACCEPTANCES)
         self.credentials = Prefixes(CREDENTIALS)
         self.forms = Prefixes(FORMS)
+        self.requests, self.bodiless_requests = Prefixes(REQUESTS), Prefixes(BODILESS_REQUESTS)
+        self.tls_hello, self.blank_line = Prefixes(TLS_HELLO), Prefixes(BLANK_LINE)
         self.ssh_greeting = Prefixes((b"SSH-",))
         # Requests are searched for credentials only on ports that have asked for some.
         self.challenging_ports = np.zeros(PORTS, np.uint8)
@@ -81,10 +89,21 @@ class Logins:
         elif connection.replies == 0 and self.ssh_greeting.match(packet, 0):
             connection.login_stage = SSH_GREETED
         elif from_client:
+            if connection.server_turns == 0:
+                self.read_first_request(connection, packet, answers)
             if self.challenging_ports[packet.target_port] and not answers:
                 connection.offered_login = self.offers_login(packet)
         elif answers:
             self.read_reply(connection, packet)
+
+    def read_first_request(self, connection: Connection, packet: Packet, continues: bool) -> None:
+        if not continues:
+            is_http = self.requests.match(packet, 0)
+            connection.dialect = HTTP if is_http else TLS if self.tls_hello.match(packet, 0) else UNKNOWN
+            connection.is_unfinished = self.bodiless_requests.match(packet, 0)
+        size = packet.payload_bytes
+        if connection.is_unfinished and size >= 4:  # where the end was not captured, we assume the best
+            connection.is_unfinished = packet.captured_payload() == size and not self.blank_line.match(packet, size - 4)
 
     def read_reply(self, connection: Connection, packet: Packet) -> None:
         connection.replies += 1
@@ -132,7 +151,7 @@ class Logins:
                 connection.ssh_accept_bytes = size
                 connection.login_stage = SSH_AUTHENTICATING
         elif size < connection.ssh_accept_bytes or connection.replies >= MAX_SSH_REPLIES:
-            connection.failed_logins = 0  # a client may offer several keys before the right one
+            connection.failed_logins = 0
             connection.accepted_logins = 1
             connection.login_stage = DONE
         elif size <= MAX_SSH_REFUSAL_BYTES:

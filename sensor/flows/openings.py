@@ -12,7 +12,6 @@ from sensor.flows.services import (
     OTHER_ICMP,
     PORT_UNREACHABLE,
     PORTS,
-    PRIVILEGED,
     REDIRECT,
     TIME_EXCEEDED,
     WELL_KNOWN,
@@ -24,7 +23,7 @@ from sensor.flows.terms import (
     BARE_SYN,
     DATA,
     DATAGRAM,
-    EMPTY,
+    FILLER,
     FIN,
     FULL_SYN,
     ICMP,
@@ -43,7 +42,6 @@ from sensor.flows.terms import (
     SYN_ACK,
     TARGET,
     TCP,
-    TRACEROUTE,
     UDP,
     UNREACHABLE,
     UNRELATED,
@@ -51,6 +49,7 @@ from sensor.flows.terms import (
 
 #: IANA's traceroute port, and the 255 probes that count up from it.
 FIRST_TRACEROUTE_PORT, LAST_TRACEROUTE_PORT = 33434, 33689
+FILLER_BYTES = 32
 
 
 class Openings:
@@ -61,9 +60,7 @@ class Openings:
         if packet.protocol == ICMP:
             return QUERY if self.icmp_role(packet) == REQUEST else NOTICE
         if packet.protocol != TCP:
-            if FIRST_TRACEROUTE_PORT <= packet.target_port <= LAST_TRACEROUTE_PORT:
-                return TRACEROUTE
-            return DATAGRAM if packet.payload_bytes else EMPTY
+            return FILLER if self.is_filler(packet) else DATAGRAM
         flags = packet.tcp_flags & (FIN | SYN | RST | ACK)
         if flags == SYN:
             return FULL_SYN if packet.has_options else BARE_SYN
@@ -75,14 +72,22 @@ class Openings:
             return DATA if packet.payload_bytes else LONE_ACK
         return ODD_FLAGS
 
+    def is_filler(self, packet: Packet) -> bool:
+        """Whether the payload says nothing: it is empty, or begins with one byte over and over."""
+        captured = min(packet.captured_payload(), FILLER_BYTES)
+        for index in range(1, captured):
+            if packet.data[packet.payload_at + index] != packet.data[packet.payload_at]:
+                return False
+        return packet.payload_bytes == 0 or captured >= min(max(packet.payload_bytes, 4), FILLER_BYTES // 2)
+
     def client(self, packet: Packet, opening: int) -> int:
         """The side that opened the connection. Where the packet does not say, the ports decide."""
         if opening == SYN_ACK:
             return TARGET
         source, target = self.ranks[packet.source_port], self.ranks[packet.target_port]
         if packet.protocol == UDP:  # its clients use any port, so only a sure sign counts
-            is_reply = source == WELL_KNOWN and target < PRIVILEGED and not packet.to_group
-            return TARGET if is_reply else SOURCE
+            is_reply = source == WELL_KNOWN and packet.source_port != packet.target_port and opening == DATAGRAM
+            return TARGET if is_reply and not packet.to_group else SOURCE
         if opening in (LONE_ACK, DATA, RESET):
             return TARGET if source > target else SOURCE
         return SOURCE
@@ -96,6 +101,12 @@ class Openings:
         else:
             port = packet.target_port if side == TARGET else packet.source_port
         return packet.protocol * PORTS + port
+
+    def tried_service(self, packet: Packet) -> int:
+        """The target's service. The ports of a traceroute are one service, not a scan."""
+        if packet.protocol == UDP and FIRST_TRACEROUTE_PORT <= packet.target_port <= LAST_TRACEROUTE_PORT:
+            return UDP * PORTS + FIRST_TRACEROUTE_PORT
+        return self.service(packet, TARGET)
 
     def kdd_service(self, packet: Packet, client: int) -> int:
         """The server's service; but KDD knows FTP's data connections by port 20 at either end."""

@@ -142,7 +142,7 @@ class Packet:
         self.source_high = self.target_high = 0
         self.source_low = IPV4_MAPPED | self.u32(at + 12)
         self.target_low = IPV4_MAPPED | self.u32(at + 16)
-        self.to_group |= self.u8(at + 16) >= 224
+        self.to_group |= self.u8(at + 16) >> 4 == 0xE or self.u16(at + 16) & self.u16(at + 18) == 0xFFFF
         fragment = self.u16(at + 6) & 0x3FFF
         if fragment == 0:
             return self.decode_transport(at + header, length - header)

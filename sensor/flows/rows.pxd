@@ -14,14 +14,14 @@ cdef struct Features:
     float dst_host_serror_rate, dst_host_srv_serror_rate, dst_host_rerror_rate, dst_host_srv_rerror_rate
     float opening, outcome, to_group, from_server, packet_bytes, unanswered_packets, trickles
     float ports_tried, ports_unused, ports_dead, hosts_tried, hosts_unused, hosts_dead, hosts_adjacent
-    float visits, failed_logins, failed_login_rate, open_connections, stalled_connections, source_waste
+    float visits, served_rate, failed_logins, failed_login_rate, open_connections, stalled_connections, source_waste
     float target_connections, target_waste, target_waste_bytes, target_sources, target_dead, target_stalled
 
 cdef struct Facts:
     int64_t time, skew, start, last, serial
     uint64_t source_high, source_low, target_high, target_low
     int64_t source_packets, target_packets, source_bytes, target_bytes
-    int32_t slot
+    int32_t slot, failed_logins
     uint16_t source_port, target_port, interface
     uint8_t ip_protocol, protocol
 

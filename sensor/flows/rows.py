@@ -21,7 +21,7 @@ FACTS = np.dtype(
     [(name, "i8") for name in ("time", "skew", "start", "last", "serial")]
     + [(name, "u8") for name in ("source_high", "source_low", "target_high", "target_low")]
     + [(name, "i8") for name in ("source_packets", "target_packets", "source_bytes", "target_bytes")]
-    + [("slot", "i4"), ("source_port", "u2"), ("target_port", "u2"), ("interface", "u2")]
+    + [("slot", "i4"), ("failed_logins", "i4"), ("source_port", "u2"), ("target_port", "u2"), ("interface", "u2")]
     + [("ip_protocol", "u1"), ("protocol", "u1")],
     align=True,
 )
@@ -68,6 +68,7 @@ class Rows:
         facts.source_packets, facts.target_packets = connection.packets[SOURCE], connection.packets[TARGET]
         facts.source_bytes, facts.target_bytes = connection.payload_bytes[SOURCE], connection.payload_bytes[TARGET]
         facts.ip_protocol, facts.protocol = connection.ip_protocol, connection.protocol
+        facts.failed_logins = connection.settled_failures()
         facts.interface = connection.interface
         self.about[self.size] = facts
         self.size += 1
@@ -118,6 +119,7 @@ def with_behaviour(row: Row, behaviour: Behaviour) -> Row:
     row.hosts_tried, row.hosts_unused, row.hosts_dead = sweep.tried, sweep.unused, sweep.dead
     row.hosts_adjacent = sweep.adjacent
     row.visits = visit.attempts
+    row.served_rate = min(1, visit.served / visit.attempts) if visit.attempts > 0 else 0
     row.failed_logins = visit.failed_logins
     row.failed_login_rate = visit.failed_logins / max(1, visit.failed_logins + visit.accepted_logins)
     row.open_connections, row.stalled_connections = visit.open, visit.stalled

@@ -23,8 +23,8 @@ NO_ERROR, SYN_ERROR, RESET_ERROR = range(3)
 FIELD_BITS = 10
 
 #: What the first packet was.
-OPENINGS = ("syn", "bare_syn", "odd_flags", "ack", "data", "datagram", "empty", "traceroute", "query")
-FULL_SYN, BARE_SYN, ODD_FLAGS, LONE_ACK, DATA, DATAGRAM, EMPTY, TRACEROUTE, QUERY = range(len(OPENINGS))
+OPENINGS = ("syn", "bare_syn", "odd_flags", "ack", "data", "datagram", "filler", "query")
+FULL_SYN, BARE_SYN, ODD_FLAGS, LONE_ACK, DATA, DATAGRAM, FILLER, QUERY = range(len(OPENINGS))
 #: What it was if it is an answer by nature, so that its sender is not trying anything.
 ANSWERS = ("syn_ack", "reset", "notice")
 SYN_ACK, RESET, NOTICE = range(len(OPENINGS), len(OPENINGS + ANSWERS))
@@ -32,6 +32,9 @@ SYN_ACK, RESET, NOTICE = range(len(OPENINGS), len(OPENINGS + ANSWERS))
 #: How far a connection got. Up to HALF_OPEN it is dead; up to UNUSED it is fruitless.
 OUTCOMES = ("unanswered", "refused", "half_open", "unused", "served", "reply")
 UNANSWERED, REFUSED, HALF_OPEN, UNUSED, SERVED, REPLY = range(len(OUTCOMES))
+#: What the client's first bytes were.
+UNKNOWN, HTTP, TLS = range(3)
+
 #: Unanswered packets inside one connection reach the tallies this many at a time.
 WASTE_BATCH = 32
 

@@ -10,7 +10,7 @@ from sensor.flows.logins cimport Logins
 from sensor.flows.openings cimport Openings
 from sensor.flows.packet cimport Packet
 
-cdef int DECODED, FRAGMENT, NO_SLOT, TCP, UDP, ICMP, SOURCE, TARGET, REQUEST, ANSWER, UNREACHABLE, UNRELATED
+cdef int DECODED, FRAGMENT, NO_SLOT, TCP, UDP, ICMP, SOURCE, REQUEST, ANSWER, UNREACHABLE, UNRELATED
 cdef int REFUSED, UNUSED, REPLY
 cdef int64_t SECOND, NEVER, MAX_DISORDER, MAX_LEAP
 

@@ -25,7 +25,6 @@ from sensor.flows.terms import (
     REPLY,
     REQUEST,
     SOURCE,
-    TARGET,
     TCP,
     UDP,
     UNREACHABLE,
@@ -184,7 +183,7 @@ class Tracker:
         connection.begin(packet, opening, client, self.connections.now)
         connection.source_id, connection.target_id = source, target
         connection.service = self.openings.kdd_service(packet, client)
-        connection.target_service = self.openings.service(packet, TARGET)
+        connection.target_service = self.openings.tried_service(packet)
         connection.interface = interface
         if packet.protocol in (TCP, UDP):
             connection.is_land = source == target and packet.source_port == packet.target_port
@@ -197,11 +196,12 @@ class Tracker:
         role = self.openings.icmp_role(message)
         if role in (REQUEST, UNRELATED) or (role != ANSWER and self.quote.decode_quote(message) != DECODED):
             return False
-        packet = message if role == ANSWER else self.quote
-        source = self.hasher.address(packet.source_high, packet.source_low)
-        target = self.hasher.address(packet.target_high, packet.target_low)
-        # A query's key is one more than that of any other message with its addresses and numbers.
-        key = self.key(packet, target, source) + 1 if role == ANSWER else self.key(packet, source, target)
+        # It goes back to whoever sent the packet, even where a NAT has left another source in the quote.
+        sender = self.hasher.address(message.target_high, message.target_low)
+        if role == ANSWER:  # a request's key is one more than that of any other message with its addresses and numbers
+            key = self.key(message, sender, self.hasher.address(message.source_high, message.source_low)) + 1
+        else:
+            key = self.key(self.quote, sender, self.hasher.address(self.quote.target_high, self.quote.target_low))
         slot = self.connections.table.find(key)
         if slot == NO_SLOT:
             return False
