@@ -1,0 +1,1 @@
+"""The `live` model: trained on rows that the sensor's own pipeline makes from labelled captures."""
