@@ -23,6 +23,7 @@ cdef class AllowList:
     cdef readonly object hits
     cdef int64_t[::1] hit_counts
 
+    @cython.locals(is_ipv4=uint64_t)
     cpdef uint64_t key(
         self, int shape, uint64_t source_high, uint64_t source_low, uint64_t target_high, uint64_t target_low, int port
     ) except? 0

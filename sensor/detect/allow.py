@@ -61,7 +61,9 @@ class AllowList:
         masks = self.shapes[shape]
         source = self.hasher.address(source_high & masks.source_high, source_low & masks.source_low)
         target = self.hasher.address(target_high & masks.target_high, target_low & masks.target_low)
-        return self.hasher.join(self.hasher.join(source, target) + (port if masks.by_port else 0), shape)
+        is_ipv4 = source_high == 0 and source_low >> 32 == 0xFFFF
+        ends = self.hasher.join(source, target) + is_ipv4  # so that ::/0 does not hold IPv4's addresses
+        return self.hasher.join(self.hasher.join(ends, port if masks.by_port else 0), shape)
 
     def clear_allowed(self, rows: Rows, classes: NDArray[np.int8]) -> None:
         """Makes each row that a rule allows HARMLESS, and counts the hit."""

@@ -129,8 +129,8 @@ class _Versioned(msgspec.Struct):
 
 def _parse_description(folder: Path) -> Description:
     path = folder / DESCRIPTION_FILE
-    text = _read(path)
     try:
+        text = _read(path).decode("utf-8-sig")
         version = msgspec.json.decode(text, type=_Versioned).format
         if version != FORMAT:
             raise InputError(f"{path}: has format {version}, and this flowhawk reads format {FORMAT}; upgrade flowhawk")

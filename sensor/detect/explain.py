@@ -83,7 +83,13 @@ def _coalitions(players: int) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
 def _reason(bundle: Bundle, row: Matrix, columns: Sequence[int], shap: float) -> Reason:
     description = bundle.description
     names = description.features
-    column = max(columns, key=lambda at: _oddness(names[at], float(row[at]), description.percentiles[names[at]]))
+
+    def oddness(at: int) -> float:
+        # Where a whole group is usual, its value comes from the features in which some of the background differs.
+        differing = sum(other[at] != row[at] for other in description.background)
+        return _oddness(names[at], float(row[at]), description.percentiles[names[at]]) + differing * 1e-3
+
+    column = max(columns, key=oddness)
     name, value = names[column], float(row[column])
     usual = description.percentiles[name][10]
     if levels := description.levels.get(name):

@@ -23,6 +23,7 @@ cdef class Incident:
     cdef readonly int kind
     cdef readonly bint by_target
     cdef readonly int64_t first, last, flows, decided_at
+    cdef int64_t resumed_at
     cdef public str id
     cdef int64_t time, next_update, update_interval
     cdef double evidence, votes, lead
@@ -36,4 +37,4 @@ cdef class Incident:
     cdef int add(self, Features features, Facts facts, float score, uint64_t peer, uint64_t port) except -1
     cdef void vote(self, uint64_t peer, double weight) noexcept
 
-cdef double weight_of(Features features) noexcept
+cdef double weight_of(Features features, Facts facts) noexcept

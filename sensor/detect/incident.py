@@ -15,7 +15,7 @@ from sensor.flows.terms import UNUSED
 REGISTER_BITS = 10
 REGISTERS = 1 << REGISTER_BITS
 #: Evidence loses 63% in a minute, so that stray flagged rows never add up to an incident.
-EVIDENCE_FADE = exp(-1 / 60)
+EVIDENCE_FADE = exp(-1.0 / 60)
 #: This many unanswered packets inside one connection weigh as much as one more connection.
 PACKETS_PER_EVIDENCE = 200
 #: A peer is named if its lead over all others is this share of the evidence, which means that it gave four fifths.
@@ -56,8 +56,11 @@ class Distinct:
         return max(2, round(REGISTERS * log(REGISTERS / empty) if empty and estimate < 2.5 * REGISTERS else estimate))
 
 
-def weight_of(features: Any) -> float:
-    return 1 + features.unanswered_packets // PACKETS_PER_EVIDENCE if features.outcome <= UNUSED else 1
+def weight_of(features: Any, facts: Any) -> float:
+    """How many witnesses a flagged row is: one connection can hold a whole flood, or many guesses."""
+    packets: float = features.unanswered_packets if features.outcome <= UNUSED else 0
+    guesses: int = facts.failed_logins
+    return max(1, guesses) + packets // PACKETS_PER_EVIDENCE
 
 
 class Incident:
@@ -79,6 +82,7 @@ class Incident:
         self.kind = kind
         self.by_target = by_target
         self.first, self.last, self.time = facts.start, facts.last, facts.time
+        self.resumed_at = facts.time  # when the current run of flagged rows began
         self.flows = 0
         self.evidence = self.votes = self.lead = self.score = 0.0
         self.leader = peer
@@ -90,13 +94,16 @@ class Incident:
         seconds = facts.time // SECOND - self.time // SECOND
         if seconds:
             self.evidence *= EVIDENCE_FADE**seconds
+        if facts.time - self.time > SECOND:
+            self.resumed_at = facts.time
         self.time = facts.time
         self.first, self.last = min(self.first, facts.start), max(self.last, facts.last)
-        self.evidence += weight_of(features)
+        weight = weight_of(features, facts)
+        self.evidence += weight
         self.peers.add(peer)
         self.ports.add(port)
         leader = self.leader
-        self.vote(peer, weight_of(features))
+        self.vote(peer, weight)
         # The example comes from the leading peer, so that an alert which names that peer shows its connection.
         if peer == self.leader and (score >= self.score or peer != leader):
             self.score, self.features, self.facts = score, features, facts

@@ -8,7 +8,7 @@ from sensor.flows.table cimport Table
 
 cdef int NO_SLOT, HARMLESS, DOS, ATTACK, UDP, NEW, WEAK, GATHERING, ACTIVE
 cdef int SIDE_EFFECT_FLOWS
-cdef int64_t NEVER, QUIET, GATHER, FIRST_UPDATE, MAX_UPDATE_INTERVAL
+cdef int64_t NEVER, SECOND, QUIET, GATHER, FIRST_UPDATE, MAX_UPDATE_INTERVAL
 
 @cython.final
 cdef class Incidents:

@@ -28,6 +28,7 @@ QUIET = 90 * SECOND
 #: Updates come at intervals that grow fourfold.
 FIRST_UPDATE, MAX_UPDATE_INTERVAL = 60 * SECOND, 3600 * SECOND
 #: Fewer flagged connections than this, beside a far larger incident between the same hosts, belong to that one.
+#: So do any number that began in the same second as it did.
 SIDE_EFFECT_FLOWS = 15
 
 
@@ -143,7 +144,8 @@ class Incidents:
                 continue
             other = self.get(slot)
             has_same_ends = other.facts.source_low == facts.source_low and other.facts.target_low == facts.target_low
-            if has_same_ends and incident.flows < SIDE_EFFECT_FLOWS and other.evidence > 2 * incident.evidence:
+            is_part = incident.flows < SIDE_EFFECT_FLOWS or -SECOND < incident.resumed_at - other.resumed_at < SECOND
+            if has_same_ends and is_part and other.evidence > 2 * incident.evidence:
                 return True
         return False
 

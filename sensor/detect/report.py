@@ -59,8 +59,13 @@ def describe(incident: Incident, phase: Phase, now: int, local_networks: Sequenc
         sources, names_source = max(2, incident.peers.count(), round(features.target_sources)), False
     else:
         sources = min(incident.peers.count(), incident.flows)
-        # A land packet claims to be from its victim, and so does a flood of pings to a broadcast address.
-        names_source = incident.has_main_peer() and not features.land and not features.to_group
+        # Packets that are built to break a host, or to draw a crowd's replies, need no answer and so no true source.
+        names_source = incident.has_main_peer() and not (features.land or features.wrong_fragment or features.to_group)
+
+    ports = min(incident.ports.count(), incident.flows)
+    if ATTACK_CLASSES[incident.kind] == "probe":  # the first tries were not flagged, but the tallies have them
+        ports = max(ports, round(features.ports_unused)) if ports > 1 else 1
+        targets = max(targets, round(features.hosts_unused)) if not names_target else targets
 
     is_ours = [any(address in network for network in local_networks) for address in (source, target)]
     from_us = is_ours[0] and (names_source or not is_ours[1])
@@ -77,7 +82,7 @@ def describe(incident: Incident, phase: Phase, now: int, local_networks: Sequenc
         target=target if names_target else None,
         sources=sources,
         targets=targets,
-        ports=min(incident.ports.count(), incident.flows),
+        ports=ports,
         direction=DIRECTIONS[from_us, is_ours[1]] if local_networks else None,
         severity=SEVERITY_OF[attack_class][from_us],
         features=features,

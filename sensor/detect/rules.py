@@ -40,6 +40,8 @@ class AllowRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("an empty list matches nothing; leave the key out to match anything")
         if len(self.sources()) * len(self.destinations()) > MAX_NETWORK_PAIRS:
             raise ValueError(f"its sources times its destinations exceed {MAX_NETWORK_PAIRS:,}")
+        if not {each.version for each in self.sources()} & {each.version for each in self.destinations()}:
+            raise ValueError("no connection has one IPv4 end and one IPv6 end")
         self.port_ranges()
         self.expiry()
 

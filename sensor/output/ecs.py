@@ -13,7 +13,7 @@ from sensor.detect.scorer import Scorer
 from sensor.flows.addresses import Address, to_address
 from sensor.flows.terms import IP_ICMP, IP_ICMPV6, IP_TCP, IP_UDP, UDP
 from sensor.output.community_id import community_id
-from sensor.output.wording import RULE_NAMES, headline, phrase
+from sensor.output.wording import RULE_NAMES, headline, sentence
 
 Alert = dict[str, Any]
 
@@ -21,8 +21,6 @@ ECS_VERSION, SCHEMA_VERSION = "9.4.0", 1
 REASONS = 3
 #: Leaves room for a syslog header within the 2,048 bytes that RFC 5424 asks receivers to accept.
 MAX_JSON_BYTES = 1900
-#: A reason that adds less than this to the score is left out of the sentence.
-NEGLIGIBLE = 0.005
 TRANSPORTS = {IP_TCP: "tcp", IP_UDP: "udp", IP_ICMP: "icmp", IP_ICMPV6: "ipv6-icmp"}
 #: MITRE ATT&CK: Active Scanning, Network Service Discovery, Network Denial of Service, Endpoint DoS, Brute Force.
 SCANNING, DISCOVERY, FLOOD, EXHAUSTION, BRUTE_FORCE = "T1595", "T1046", "T1498", "T1499", "T1110"
@@ -139,8 +137,7 @@ def _give_reasons(alert: Alert, reasons: Sequence[Reason]) -> None:
     ours = alert["flowhawk"]
     ours["shap_other"] = round(ours["score"] - ours["shap_base"] - sum(round(reason.shap, 6) for reason in reasons), 6)
     ours["reasons"] = {f"r{rank}": _reason(reason) for rank, reason in enumerate(reasons, 1)}
-    telling = [reason for reason in reasons if reason.shap >= NEGLIGIBLE] or reasons[:1]
-    alert["event"]["reason"] = "; ".join(map(phrase, telling))
+    alert["event"]["reason"] = sentence(reasons)
 
 
 def _reason(reason: Reason) -> Alert:

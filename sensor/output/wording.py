@@ -1,5 +1,8 @@
 """An alert in plain words."""
 
+from collections.abc import Sequence
+from itertools import takewhile
+
 from sensor.detect.explain import Reason
 from sensor.detect.report import Report
 from sensor.flows.catalogue import FEATURES, Feature
@@ -12,6 +15,8 @@ RULE_NAMES = {
     "u2r": "Privilege escalation",
     "attack": "Hostile traffic",
 }
+#: A reason that adds less than this to the score is left out of the sentence.
+NEGLIGIBLE = 0.005
 PHASE_WORDS = {"start": "", "update": " continues", "end": " has ended"}
 
 
@@ -22,7 +27,9 @@ def headline(report: Report) -> str:
         what = "Host sweep" if report.targets > report.ports else "Port scan"
     elif report.attack_class == "r2l" and report.features.failed_logins >= 1:
         what = "Password guessing"
-    source = report.source or (f"{report.sources:,} addresses" if report.sources > 1 else "a forged address")
+    source = report.source or (
+        f"{report.sources:,} addresses" if report.sources > 1 else "an address that may be forged"
+    )
     port = report.facts.target_port if report.ports == 1 and report.facts.protocol <= UDP else None
     if report.target is None:
         target = f"{report.targets:,} hosts" + ("" if port is None else f" on port {port}")
@@ -36,7 +43,14 @@ def headline(report: Report) -> str:
 def phrase(reason: Reason) -> str:
     """Such as `212 failed logins (usual: 0)`."""
     feature = FEATURES[reason.feature]
-    return f"{feature.wording.format(_spell(feature, reason.value))} (usual: {_spell(feature, reason.usual)})"
+    value, usual = _spell(feature, reason.value), _spell(feature, reason.usual)
+    return f"{feature.wording.format(value, s='' if value == '1' else 's')} (usual: {usual})"
+
+
+def sentence(reasons: Sequence[Reason]) -> str:
+    """The first reason, and those after it for as long as they matter."""
+    telling = [reasons[0], *takewhile(lambda reason: reason.shap >= NEGLIGIBLE, reasons[1:])]
+    return "; ".join(map(phrase, telling))
 
 
 def _spell(feature: Feature, value: float | str) -> str:
