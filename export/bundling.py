@@ -1,17 +1,18 @@
 """Turns a fitted stack into a bundle: `make_bundle(stack, name)`, then `save(folder)` on the result."""
 
 from collections.abc import Mapping
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from export.prediction import run_graph
+from export.prediction import run_graph, score_rows
 from export.splits import draw
 from export.stack import Stack
 from export.table import Floats, Indices, Table
 from sensor import __version__
-from sensor.detect.bundle import AttackClass, Bundle, Description, Matrix
+from sensor.detect.bundle import Bundle, Description, Matrix
+from sensor.detect.classes import ATTACK_CLASSES, AttackClass
 from sensor.errors import InputError
 
 MAX_DISAGREEMENT = 1e-4
@@ -25,6 +26,7 @@ def make_bundle(
     name: str,
     *,
     held_out: Table | None = None,
+    typical: Table | None = None,
     attack_classes: Mapping[str, AttackClass] | None = None,
     provenance: Mapping[str, Any] | None = None,
     **fields: Any,
@@ -33,19 +35,23 @@ def make_bundle(
 
     They are compared on the validation rows and on `held_out`. A class named like an alert's class maps to it without
     `attack_classes`. `fields` sets any other field of the description, such as `threshold` or `evidence`.
+    Usual values come from the normal rows of `typical`, which are by default those of training.
     """
     training, validation, settings = stack.training, stack.validation, stack.settings
-    normal = _normal_sample(training, settings.seed)
-    alert_classes = {label: label for label in training.classes if label in get_args(AttackClass)}
+    typical = (
+        training if typical is None else typical.select(training.features).recode(training.levels, training.classes)
+    )
+    normal = _normal_sample(typical, settings.seed)
+    alert_classes = {str(label): label for label in ATTACK_CLASSES if label in training.classes}
     draft = Description(
         name=name,
         features=list(training.features),
         levels={feature: list(values) for feature, values in training.levels.items()},
         classes=list(training.classes),
-        attack_classes={**alert_classes, **(attack_classes or {})},  # type: ignore[dict-item]
+        attack_classes={**alert_classes, **(attack_classes or {})},
         learners=list(stack.learners),
         background=normal[:1].tolist(),
-        percentiles=_percentiles(normal, training),
+        percentiles=_percentiles(normal, typical),
     )
     graph = stack.export()
     bundle = Bundle(draft, graph)
@@ -100,7 +106,7 @@ def _threshold(bundle: Bundle, validation: Table, false_alarms: float) -> float:
     if not false_alarms:
         return 0.5
     normal = validation.take(validation.labels == 0)
-    scores = bundle.scores(run_graph(bundle, normal.rows))
+    scores = score_rows(bundle, normal.rows)
     highest_passed = np.quantile(scores, 1 - false_alarms, weights=normal.weights, method="inverted_cdf")
     return float(np.clip(np.floor(float(highest_passed) * 1000 + 1) / 1000, 0.5, 1))
 
@@ -111,7 +117,7 @@ def _background(bundle: Bundle, stack: Stack, normal: Matrix) -> Matrix:
     The rows are halved along their widest direction, again and again, and each part gives its most central row.
     k-means would spend some of so few rows on outliers.
     """
-    scores = bundle.scores(run_graph(bundle, normal))
+    scores = score_rows(bundle, normal)
     normal = normal[scores <= np.quantile(scores, 0.9)]
     scaled = stack.scaling.transform(normal).astype(np.float64)
     parts = [np.arange(len(normal))]
@@ -129,11 +135,11 @@ def _along_widest(rows: Floats) -> Indices:
 
 def _importance(bundle: Bundle, rows: Matrix) -> dict[str, float]:
     """How far the score moves when a feature is taken from another row. `rows` are in random order."""
-    scores = bundle.scores(run_graph(bundle, rows))
+    scores = score_rows(bundle, rows)
     shifts = {}
     for column, feature in enumerate(bundle.description.features):
         mixed = rows.copy()
         mixed[:, column] = np.roll(rows[:, column], 1)
-        shifts[feature] = float(np.abs(bundle.scores(run_graph(bundle, mixed)) - scores).mean())
+        shifts[feature] = float(np.abs(score_rows(bundle, mixed) - scores).mean())
     total = sum(shifts.values()) or 1
     return {feature: round(shift / total, 5) for feature, shift in shifts.items()}

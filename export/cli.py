@@ -1,19 +1,24 @@
 """The `flowhawk-train` command. Each subcommand imports what it needs, so `predict` never loads TensorFlow."""
 
+import json
 import re
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from export.lab.command import lab
+from export.live.commands import adapt, assess
 from export.options import apply_options, settings_options
 from export.recipes import RECIPES
-from export.settings import read_settings
+from export.settings import Settings, read_settings
 from sensor import __version__
 from sensor.command import Commands
 from sensor.errors import InputError
+
+if TYPE_CHECKING:
+    from sensor.detect.bundle import Bundle, Matrix
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -40,6 +45,8 @@ def main() -> None:
 
 
 main.add_command(lab)
+main.add_command(adapt)
+main.add_command(assess)
 
 
 @main.command()
@@ -50,17 +57,27 @@ main.add_command(lab)
 @click.option("--name", help="The model's name in alerts; by default the recipe's.")
 @click.option("--as-published", is_flag=True, help="Start from the paper's settings.")
 @click.option("--config", type=FILE, help="A YAML file with any of the settings below. Options override it.")
+@click.option("--report/--no-report", default=True, help="Write report.html; on by default.")
+@click.option("--baselines", is_flag=True, help="Also measure XGBoost and AdaBoost alone.")
+@click.option("--ablation", is_flag=True, help="Also measure the stack without selection, SMOTE or stacking.")
+@click.option(
+    "--cross-validate",
+    type=click.IntRange(2, 100),
+    is_flag=False,
+    flag_value=5,
+    metavar="[FOLDS]",
+    help="Also cross-validate on all of --data, by default in 5 folds.",
+)
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 1024),
+    default=None,
+    metavar="N",
+    help="Fits to run at once; by default one for each core.",
+)
+@click.option("--dask", metavar="ADDRESS", help="Run them on this Dask scheduler's workers.")
 @settings_options
-def fit(
-    recipe: str,
-    data: tuple[Path, ...],
-    test: tuple[Path, ...],
-    out: Path,
-    name: str | None,
-    as_published: bool,
-    config: Path | None,
-    **options: Any,
-) -> None:
+def fit(recipe: str, out: Path, name: str | None, as_published: bool, config: Path | None, **options: Any) -> None:
     """Train a model and export it as a bundle."""
     settings = RECIPES[recipe].published if as_published else RECIPES[recipe].defaults
     if settings is None:
@@ -71,7 +88,8 @@ def fit(
 
     from export import fitting
 
-    job = fitting.Job(recipe=recipe, settings=settings, data=data, test=test, name=name or recipe)
+    rest = {key: value for key, value in options.items() if key not in Settings.__struct_fields__ and value is not None}
+    job = fitting.Job(recipe=recipe, settings=settings, name=name or recipe, **rest)
     metrics = fitting.fit(job, out)
     click.echo(f"{out}: accuracy {metrics['accuracy']:.2%} on {metrics['rows']['test']:,} held-out rows")
 
@@ -81,10 +99,44 @@ def fit(
 @click.argument("file", type=FILE)
 def predict(model: str, file: Path) -> None:
     """Score each row of FILE, in order, as CSV."""
+    from export.prediction import write_predictions
+
+    write_predictions(*_open(model, file), sys.stdout)
+
+
+@main.command()
+@model_option
+@click.argument("file", type=FILE)
+@click.option("--row", type=click.IntRange(1), default=1, show_default=True, help="Counted from 1, without the header.")
+@click.option("--each-feature", is_flag=True, help="A reason for each feature, even if alerts would group them.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def explain(model: str, file: Path, row: int, each_feature: bool, as_json: bool) -> None:
+    """Give the reasons for the score of one row of FILE."""
+    from export.reasons import explain_row, format_explanation
+
+    bundle, rows = _open(model, file)
+    if row > len(rows):
+        raise InputError(f"--row {row}: {file} has {len(rows):,} rows")
+    explanation = explain_row(bundle, rows[row - 1], each_feature)
+    click.echo(json.dumps(explanation) if as_json else format_explanation(explanation))
+
+
+def _open(model: str, file: Path) -> tuple["Bundle", "Matrix"]:
     from export.datasets.columns import model_rows
     from export.datasets.sheets import read_sheet
-    from export.prediction import write_predictions
     from sensor.detect.bundle import load_bundle
 
     bundle = load_bundle(model)
-    write_predictions(bundle, model_rows(read_sheet(file), bundle.description), sys.stdout)
+    return bundle, model_rows(read_sheet(file), bundle.description)
+
+
+@main.command()
+@click.option("--data", required=True, type=FOLDER, help="A folder that holds the public data sets, at any depth.")
+@click.option("--out", required=True, type=FOLDER, help="Keeps every run. One that is already there is not repeated.")
+@click.option("--only", default="", metavar="REGEX", help="Only the runs whose CASE/VARIANT-SEED matches.")
+def reproduce(data: Path, out: Path, only: str) -> None:
+    """Measure both recipes on the papers' data sets, and print the tables of docs/papers.md."""
+    from export.reproduction import format_tables, run_missing
+
+    run_missing(data, out, only)
+    click.echo(format_tables(out))

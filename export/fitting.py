@@ -11,14 +11,16 @@ from typing import Any
 
 import msgspec
 
+from export import studies
+from export.parallel import workers
 from export.recipes import RECIPES
 from export.settings import Settings
 from export.splits import split
 from export.table import Table
-from export.trial import run_trial
+from export.trial import Trial, run_trial
 from sensor.errors import InputError
 
-METRICS_FILE = "metrics.json"
+METRICS_FILE, REPORT_FILE = "metrics.json", "report.html"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,27 +30,49 @@ class Job:
     data: Sequence[Path]
     test: Sequence[Path] = ()
     name: str
+    report: bool = True
+    baselines: bool = False
+    ablation: bool = False
+    #: The number of folds.
+    cross_validate: int | None = None
+    jobs: int = -1
+    dask: str | None = None
 
 
 def fit(job: Job, out: Path) -> dict[str, Any]:
-    """Writes the bundle and its metrics, and returns the metrics."""
-    recipe, settings = RECIPES[job.recipe], job.settings
-    with staged(out) as folder:
-        training, test = _read(job)
-        provenance = {"recipe": job.recipe, "data": [_fingerprint(path) for path in job.data]}
+    """Writes the bundle, its metrics and its report, and returns the metrics."""
+    with staged(out) as folder, workers(job.jobs, job.dask):
+        table = RECIPES[job.recipe].read(job.data, job.settings)
+        training, test = _divide(table, job)
         try:
-            trial = run_trial(training, test, settings, job.name, {**recipe.description, "provenance": provenance})
+            trial, metrics = _train(job, table, training, test)
         except InputError as error:
             raise InputError(f"{', '.join(map(str, job.data))}: {error}") from error
-        metrics = {
-            **provenance,
-            "test": [_fingerprint(path) for path in job.test],
-            **trial.metrics,
-            "settings": msgspec.to_builtins(settings),
-        }
         trial.bundle.save(folder)
-        (folder / METRICS_FILE).write_text(json.dumps(metrics, indent=2) + "\n")
+        (folder / METRICS_FILE).write_text(json.dumps(metrics, indent=2) + "\n", "utf-8")
+        if job.report:
+            from export.report.page import render_report  # shap takes seconds to load
+
+            (folder / REPORT_FILE).write_text(render_report(trial, metrics), "utf-8")
+    if not job.report:
+        (out / REPORT_FILE).unlink(missing_ok=True)  # it would describe an earlier model
     return metrics
+
+
+def _train(job: Job, table: Table, training: Table, test: Table) -> tuple[Trial, dict[str, Any]]:
+    provenance = {"recipe": job.recipe, "data": [_fingerprint(path) for path in job.data]}
+    recipe = RECIPES[job.recipe]
+    description = {**recipe.description, "provenance": provenance, "typical": training}
+    training = recipe.enrich(training, job.settings)
+    trial = run_trial(training, test, job.settings, job.name, description)
+    metrics = {**provenance, "test": [_fingerprint(path) for path in job.test], **trial.metrics}
+    if job.baselines:
+        metrics["baselines"] = studies.baselines(training, test, trial)
+    if job.ablation:
+        metrics["ablation"] = studies.ablation(training, test, trial)
+    if job.cross_validate:
+        metrics["cross_validation"] = studies.cross_validation(table, job.settings, job.cross_validate, recipe)
+    return trial, {**metrics, "settings": msgspec.to_builtins(job.settings)}
 
 
 @contextmanager
@@ -66,15 +90,15 @@ def staged(out: Path) -> Iterator[Path]:
             file.replace(out / file.name)
 
 
-def _read(job: Job) -> tuple[Table, Table]:
-    read, settings = RECIPES[job.recipe].read, job.settings
-    table = read(job.data, settings)
+def _divide(table: Table, job: Job) -> tuple[Table, Table]:
+    """The rows to train on, and those to report on."""
+    settings = job.settings
     if not job.test:
         training, test = split(table, settings.test_share, settings.seed)
         if not len(test):
             raise InputError(f"{job.data[0]}: too few distinct rows to hold some out for testing")
         return training, test
-    test = read(job.test, settings)
+    test = RECIPES[job.recipe].read(job.test, settings)
     if missing := [name for name in table.features if name not in test.features]:
         raise InputError(f"{job.test[0]}: lacks {len(missing)} features of {job.data[0]}, such as `{missing[0]}`")
     return table, test

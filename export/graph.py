@@ -23,7 +23,7 @@ class Graph:
         self._constants: list[TensorProto] = []
 
     def add(self, operator: str, *inputs: str | Constant, **attributes: Any) -> str:
-        name = f"{operator.lower()}{len(self._nodes)}"
+        name = self._name(operator)
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         self._nodes.append(helper.make_node(operator, names, [name], name, **attributes))
         return name
@@ -37,17 +37,24 @@ class Graph:
 
     def embed(self, model: onnx.ModelProto, rows: str) -> str:
         """Feeds `rows` to a converted model, and returns its last output."""
-        part = onnx.compose.add_prefix_graph(model.graph, f"part{len(self._nodes)}_")
-        wanted = {part.output[-1].name}
-        nodes = []
+        part = model.graph
+        wanted, needed = {part.output[-1].name}, []
         for node in reversed(part.node):
             if wanted.intersection(node.output):
                 wanted.update(node.input)
-                nodes.append(node)
-        self._nodes.append(helper.make_node("Identity", [rows], [part.input[0].name]))
-        self._nodes.extend(reversed(nodes))
-        self._constants.extend(constant for constant in part.initializer if constant.name in wanted)
-        return str(part.output[-1].name)
+                needed.append(node)
+        # Converters number their names by what the process did before, and the same model must give the same bytes.
+        constants = {constant.name: constant for constant in part.initializer}
+        names = {part.input[0].name: rows, "": ""}
+        for node in reversed(needed):
+            for name in node.input:
+                if name not in names:
+                    names[name] = self._constant(numpy_helper.to_array(constants[name]))
+            node.name = self._name(node.op_type)
+            names |= {name: f"{node.name}_{index}" for index, name in enumerate(node.output)}
+            node.input[:], node.output[:] = [names[name] for name in node.input], [names[name] for name in node.output]
+            self._nodes.append(node)
+        return names[part.output[-1].name]
 
     def serialise(self, input_width: int, outputs: dict[str, str], output_width: int) -> bytes:
         """The finished model. `outputs` maps public names to values."""
@@ -62,6 +69,9 @@ class Graph:
         opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid("ai.onnx.ml", ML_OPSET)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="flowhawk")
         return bytes(model.SerializeToString())
+
+    def _name(self, operator: str) -> str:
+        return f"{operator.lower()}{len(self._nodes)}"
 
     def _constant(self, value: Constant) -> str:
         name = f"constant{len(self._constants)}"

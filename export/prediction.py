@@ -1,6 +1,7 @@
 """Scoring a whole table through a bundle's graph."""
 
 import csv
+import io
 from typing import TextIO
 
 import numpy as np
@@ -19,6 +20,10 @@ def run_graph(bundle: Bundle, rows: Matrix, output: str = OUTPUT) -> Matrix:
     return np.vstack([bundle.probabilities(rows[start : start + BATCH_ROWS], output) for start in starts])
 
 
+def score_rows(bundle: Bundle, rows: Matrix, output: str = OUTPUT) -> Matrix:
+    return bundle.scores(run_graph(bundle, rows, output))
+
+
 def decide(bundle: Bundle, probabilities: Matrix) -> Indices:
     """Each row's class as the daemon sees it: normal below the threshold, otherwise the likeliest attack."""
     attacks = probabilities.copy()
@@ -32,6 +37,8 @@ def write_predictions(bundle: Bundle, rows: Matrix, out: TextIO) -> None:
     names = [printable(f"'{name}" if name.startswith(FORMULA_STARTS) else name) for name in bundle.description.classes]
     predictions = np.array(names, object)[decide(bundle, probabilities)]
     scores = map("{:.6f}".format, bundle.scores(probabilities).tolist())
-    writer = csv.writer(out, lineterminator="\n")
+    text = io.StringIO()  # one write, even where standard output is unbuffered
+    writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["prediction", "score"])
     writer.writerows(zip(predictions.tolist(), scores, strict=True))
+    out.write(text.getvalue())

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
-import yaml
 from msgspec import Meta
 
 from sensor.errors import InputError
+from sensor.yaml_file import read_yaml
 
 Target = Literal["binary", "category", "attack"]
 LearnerName = Literal["ann", "svm", "xgboost", "forest", "adaboost"]
@@ -42,13 +42,20 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     validation_share: Annotated[
         Minority, _about("Share of training rows kept for early stopping, the threshold and the parity check.")
     ] = 0.1
+    merge_repeats: Annotated[bool, _about("Train on each repeated row once, with the weight of all its copies.")] = (
+        False
+    )
 
     selection: Annotated[Literal["none", "rfe", "hho"], _about("How features are selected.")] = "rfe"
     selection_rows: Annotated[Count, _about("Most rows that selection looks at.")] = 20_000
     keep: Annotated[Count, _about("Features that RFE keeps.")] = 30
     hawks: Annotated[int, Meta(ge=2, le=10_000), _about("Hawks in the Harris Hawks search.")] = 10
     hunts: Annotated[Count, _about("Iterations of that search.")] = 12
-    feature_cost: Annotated[Share, _about("Weight of the share of features kept, in a hawk's fitness.")] = 0.001
+    hawk_start: Annotated[float, Meta(gt=0, le=1), _about("Share of the features that a hawk starts with.")] = 0.5
+    fitness: Annotated[
+        Literal["accuracy", "brier"], _about("How a hawk's forest is judged: by its classes, or by its probabilities.")
+    ] = "accuracy"
+    feature_cost: Annotated[Share, _about("Weight of the share of features kept, in a hawk's fitness.")] = 0.0
 
     scaling: Annotated[
         Literal["standard", "log", "quantile"],
@@ -61,7 +68,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     smote: Annotated[Literal["none", "cap", "full"], _about("Raise rare classes to the cap, or to the largest.")] = (
         "none"
     )
-    smote_cap: Annotated[Count, _about("Rows that a rare class is raised to.")] = 500
+    smote_cap: Annotated[Count, _about("Rows that a rare class is raised to.")] = 2000
 
     learners: Annotated[
         tuple[LearnerName, ...], Meta(min_length=1), _about("Base learners: ann, svm, xgboost, forest, adaboost.")
@@ -73,7 +80,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     epochs: Annotated[Count, _about("Most passes over the training rows.")] = 20
     patience: Annotated[Count, _about("Epochs without a better validation loss before training stops.")] = 6
     batch_size: Annotated[Count, _about("Rows in a step of the ANN's training.")] = 512
-    learning_rate: Annotated[Positive, _about("Adam's learning rate.")] = 0.005
+    learning_rate: Annotated[float, Meta(gt=0, le=1), _about("Adam's learning rate.")] = 0.005
     anneal: Annotated[bool, _about("Lower the learning rate to zero along a cosine.")] = True
     grid_search: Annotated[bool, _about("Choose the layers among 2 to 4 of 16 to 128 units.")] = False
     svm_kernel: Annotated[Literal["linear", "rbf"], _about("The SVM's kernel.")] = "linear"
@@ -82,18 +89,27 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     boost_rounds: Annotated[Count, _about("Rounds of XGBoost and AdaBoost.")] = 100
     boost_depth: Annotated[int, Meta(ge=1, le=64), _about("Depth of XGBoost's trees.")] = 6
     boost_rate: Annotated[float, Meta(gt=0, le=1), _about("XGBoost's learning rate.")] = 0.3
+    boost_features: Annotated[float, Meta(gt=0, le=1), _about("Share of features that its splits choose from.")] = 1.0
     forest_trees: Annotated[Count, _about("Trees in the base forest.")] = 100
+    forest_leaf: Annotated[Count, _about("Fewest rows in one of their leaves.")] = 1
 
     stacking: Annotated[bool, _about("Join the base learners with a forest, instead of averaging them.")] = True
     folds: Annotated[
-        int, Meta(ge=1, le=100), _about("Folds that give the meta-forest its rows; 1 sets rows aside for it instead.")
+        int,
+        Meta(ge=0, le=100),
+        _about("Folds that give the meta-forest unseen rows; 1 sets rows aside for it; 0 reuses the training rows."),
     ] = 1
     meta_share: Annotated[Minority, _about("Share of training rows set aside with one fold.")] = 0.2
     meta_trees: Annotated[Count, _about("Trees in the meta-forest.")] = 16
     meta_depth: Annotated[Amount, _about("Their depth; 0 for no limit.")] = 6
     meta_leaf: Annotated[Count, _about("Fewest rows in one of their leaves.")] = 3
     # A tree that is denied the columns for `normal` can pass a row that all learners flag, but as different attacks.
-    meta_features: Annotated[float, Meta(gt=0, le=1), _about("Share of its inputs that a split chooses from.")] = 0.7
+    meta_features: Annotated[
+        float, Meta(ge=0, le=1), _about("Share of its inputs that a split chooses from; 0 for their square root.")
+    ] = 0.7
+    meta_weight: Annotated[
+        float, Meta(gt=0, le=1), _about("The meta-forest's say; a weighted mean of the learners has the rest.")
+    ] = 1.0
     false_alarms: Annotated[
         Share, _about("Raise the threshold above 0.5 to flag at most this share of normal validation rows; 0 never.")
     ] = 0.0
@@ -113,10 +129,7 @@ def override(settings: Settings, changes: Mapping[str, Any], origin: str) -> Set
 
 def read_settings(path: Path, settings: Settings) -> Settings:
     """Applies a YAML file, whose keys may be spelled like the options."""
-    try:
-        changes = yaml.safe_load(path.read_bytes()) or {}
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise InputError(f"{path}: not YAML: {' '.join(str(error).split())}") from error
+    changes = read_yaml(path) or {}
     if not isinstance(changes, dict):
         raise InputError(f"{path}: expected lines such as `epochs: 20`")
     return override(settings, {str(key).replace("-", "_"): value for key, value in changes.items()}, str(path))

@@ -26,10 +26,15 @@ def _positions(table: Table, seed: int) -> Floats:
     return positions[group_of_row]
 
 
-def split(table: Table, share: float, seed: int) -> tuple[Table, Table]:
-    """The rows to train on, and about `share` of each class held out."""
+def split_rows(table: Table, share: float, seed: int) -> tuple[Indices, Indices]:
+    """The row numbers to train on, and about `share` of each class held out."""
     held = _positions(table, seed) > 1 - share
-    return table.take(~held), table.take(held)
+    return np.flatnonzero(~held), np.flatnonzero(held)
+
+
+def split(table: Table, share: float, seed: int) -> tuple[Table, Table]:
+    training, held = split_rows(table, share, seed)
+    return table.take(training), table.take(held)
 
 
 def folds(table: Table, count: int, seed: int) -> Iterator[tuple[Indices, Indices]]:

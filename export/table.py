@@ -67,6 +67,13 @@ class Table:
         classes = tuple(self.classes[label] for label in np.union1d([0], self.labels))
         return replace(self.recode(levels, classes), classes=classes)
 
+    def merge_repeats(self) -> Self:
+        """Each distinct labelled row once, with the weight of all its copies."""
+        keys = identical_rows(self.rows) * len(self.classes) + self.labels
+        _, first, copies = np.unique(keys, return_index=True, return_inverse=True)
+        weights = np.bincount(copies, self.weights)
+        return replace(self.take(first), weights=weights / weights.mean())
+
     def counts(self) -> Indices:
         """Rows in each class."""
         return np.bincount(self.labels, minlength=len(self.classes))

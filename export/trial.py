@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from export.bundling import make_bundle
@@ -11,6 +11,7 @@ from export.evaluation import counted_classes, evaluate
 from export.prediction import decide, run_graph
 from export.settings import Settings
 from export.stack import Stack, fit_stack, timed
+from export.steps.selection import Selection
 from export.table import Table
 from sensor.detect.bundle import OUTPUT, Bundle, Matrix
 
@@ -27,12 +28,17 @@ class Trial:
 
 
 def run_trial(
-    training: Table, test: Table, settings: Settings, name: str = "trial", description: Mapping[str, Any] | None = None
+    training: Table,
+    test: Table,
+    settings: Settings,
+    name: str = "trial",
+    description: Mapping[str, Any] | None = None,
+    selection: Selection | None = None,
 ) -> Trial:
     """`test` needs the features of `training`, under any codes. `description` goes to `make_bundle`."""
     training = training.narrow()
     test = test.select(training.features).recode(training.levels, training.classes)
-    stack = fit_stack(training, settings)
+    stack = fit_stack(training, settings, selection)
     test = test.select(stack.training.features)
     seconds = dict(stack.seconds)
     with timed(seconds, "export"):
@@ -51,8 +57,14 @@ def run_trial(
         **results.pop(OUTPUT),
         "learners": results,
         "threshold": bundle.description.threshold,
-        "rows": {"training": len(stack.training), "validation": len(stack.validation), "test": len(test)},
+        "rows": {
+            "training": len(training) - len(stack.validation),
+            "validation": len(stack.validation),
+            "test": len(test),
+        },
         "features": bundle.description.features,
+        "selection": asdict(stack.selection),
+        "grid": {"-".join(map(str, layers)): loss for layers, loss in stack.grid.items()},
         "parity": bundle.description.provenance["parity"],
         "seconds": seconds,
         "inference_us_per_row": inference_s / len(test) * 1e6,

@@ -1,11 +1,13 @@
 """From a sheet's cells to finite numbers and tidy words. A cell that is neither stops the run, by line and column."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from export.datasets.sheets import NUMBER, Sheet
+from export.progress import note
 from export.table import encode
 from sensor.detect.bundle import Description, Matrix
 from sensor.errors import InputError
@@ -27,14 +29,24 @@ def model_rows(sheet: Sheet, description: Description) -> Matrix:
     frame = read_features(sheet, description.features)
     if unlisted := [name for name in frame if name in sheet.schema.words and name not in description.levels]:
         raise InputError(f"{sheet.path}: `{unlisted[0]}` holds words, and the model expects a number")
-    return encode(frame, description.levels)
+    rows = encode(frame, description.levels)
+    for name in description.levels:
+        if (unknown := rows[:, description.features.index(name)] < 0).any():
+            first = frame[name][unknown].iloc[0][:40]
+            note(f"{sheet.path}: rows whose `{name}` is new to the model, such as {first!r}: {unknown.sum():,}")
+    return rows
 
 
 def tidy(column: pd.Series, rewrite: Callable[[str], str] = str) -> pd.Series:
     """Strips and rewrites each distinct value once. An empty cell becomes an empty text."""
     codes, values = pd.factorize(column)
-    texts = [f"{value:g}" if isinstance(value, float) else " ".join(str(value).split()).strip("'") for value in values]
+    texts = [f"{value:g}" if isinstance(value, float) else _plain_text(str(value)) for value in values]
     return pd.Series(np.array([*map(rewrite, texts), ""], object)[codes], column.index, name=column.name, dtype=object)
+
+
+def _plain_text(text: str) -> str:
+    """KDD Cup 99 ends its labels with a full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).strip("'").removesuffix(".")
 
 
 def reject(sheet: Sheet, name: str, wrong: pd.Series, cause: str) -> None:

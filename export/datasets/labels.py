@@ -9,7 +9,8 @@ from export.datasets.schemas import CIC, FLOWS, KDD, column_name
 from export.datasets.sheets import NUMBER, Sheet
 from export.progress import note
 from export.settings import Settings
-from sensor.detect.bundle import NORMAL, AttackClass
+from sensor.detect.bundle import NORMAL
+from sensor.detect.classes import AttackClass
 from sensor.errors import InputError
 
 ATTACK = "attack"
@@ -29,7 +30,7 @@ CIC_CATEGORIES = {"dos": "DoS", "ftp-patator": "Brute Force", "ssh-patator": "Br
 
 
 def read_labels(sheet: Sheet, settings: Settings) -> pd.Series:
-    labels = label_column(sheet, settings)
+    labels = _label_column(sheet, settings)
     name, values = str(labels.name), set(labels.unique())
     reject(sheet, name, labels == "", "blank")
     if NORMAL not in values and not settings.normal_label:
@@ -47,7 +48,7 @@ def read_labels(sheet: Sheet, settings: Settings) -> pd.Series:
     return categories
 
 
-def label_column(sheet: Sheet, settings: Settings) -> pd.Series:
+def _label_column(sheet: Sheet, settings: Settings) -> pd.Series:
     """The one that the settings name or, of those that look like labels, the one that tells most."""
     others = [name for name in sheet.cells if name not in sheet.schema.features]
     if settings.label:
@@ -76,7 +77,7 @@ def _spelled_alike(sheet: Sheet, name: str, settings: Settings) -> pd.Series:
         spellings = {name: name for name in KDD_CATEGORIES} | spellings
 
     def respell(label: str) -> str:
-        label = re.sub("[\N{EN DASH}\N{REPLACEMENT CHARACTER}\x96]", "-", label.removesuffix("."))
+        label = re.sub("[\N{EN DASH}\N{REPLACEMENT CHARACTER}\x96]", "-", label)
         return spellings.setdefault(label.casefold(), label)
 
     return tidy(sheet.cells[name], respell)

@@ -1,12 +1,14 @@
 """From one or more files of a data set to a labelled table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from export.datasets.columns import read_features
-from export.datasets.labels import label_column, read_labels
+from export.datasets.labels import read_labels
 from export.datasets.schemas import FLOWS, KDD, KDD_CUP, Schema, column_name
 from export.datasets.sheets import Sheet, read_sheet
 from export.progress import note
@@ -27,15 +29,18 @@ def load_table(paths: Sequence[Path], settings: Settings) -> Table:
     if not names:
         raise InputError(f"{first.path}: no features are left to train on")
     frame = pd.concat([read_features(sheet, names) for sheet in sheets], ignore_index=True)
-    table = make_table(frame, pd.concat([read_labels(sheet, settings) for sheet in sheets]))
-    schema = _edition(first, settings)
+    labels = [read_labels(sheet, settings) for sheet in sheets]
+    table, label = make_table(frame, pd.concat(labels)), str(labels[0].name)
+    schema = _edition(first, label)
     if settings.duplicates == "drop" or (settings.duplicates == "usual" and schema.repeats):
-        table = table.take(~pd.DataFrame({"row": table.groups, "label": table.labels}).duplicated().to_numpy())
-    unused = [name for name in first.cells if name not in schema.features]
+        table = table.merge_repeats()
+        table = replace(table, weights=np.ones(len(table)))
+    unused = [name for name in first.cells if name not in (*schema.features, label)]
     note(
         f"{', '.join(map(str, paths))}: {schema.name}, {len(table):,} rows"
         + (f" after dropping {len(frame) - len(table):,} repeats" if len(table) < len(frame) else "")
-        + f", {len(names)} features; not features: {', '.join(unused)}"
+        + f", {len(names)} features, labels from `{label}`"
+        + (f"; left out: {', '.join(unused)}" if unused else "")
     )
     return table
 
@@ -53,8 +58,6 @@ def _wanted(sheet: Sheet, settings: Settings) -> list[str]:
     return [name for name in names if name in FEATURES and FEATURES[name].faithful and name != "service"]
 
 
-def _edition(sheet: Sheet, settings: Settings) -> Schema:
-    if sheet.schema is not KDD:
-        return sheet.schema
-    first_label = sheet.cells[label_column(sheet, settings).name].iloc[0]
-    return KDD_CUP if str(first_label).strip().endswith(".") else KDD
+def _edition(sheet: Sheet, label: str) -> Schema:
+    is_cup = sheet.schema is KDD and all(str(value).strip().endswith(".") for value in sheet.cells[label].unique())
+    return KDD_CUP if is_cup else sheet.schema

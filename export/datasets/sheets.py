@@ -15,6 +15,7 @@ from xopen import xopen
 
 from export.datasets.schemas import KDD, SCHEMAS, Schema, column_name, recognise
 from sensor.errors import InputError
+from sensor.flows.terms import FLAGS, PROTOCOLS
 
 DELIMITERS = ",;\t| "
 HEAD_LINES, HEAD_CHARACTERS = 200, 1 << 20
@@ -110,7 +111,7 @@ def _is_wide_row(cells: list[str]) -> bool:
 def _headless_kdd(cells: list[str], skip: int, delimiter: str) -> _Layout | None:
     for before in range(3):  # a row number or an empty column may come first
         after = len(cells) - before - len(KDD.features)
-        if after >= 0 and cells[before + 1] in KDD.words["protocol_type"]:
+        if after >= 0 and (cells[before + 1] in PROTOCOLS or cells[before + 3].upper() in FLAGS):
             names = [""] * before + [*KDD.features] + ["label", "difficulty", *[""] * after][:after]
             return _Layout(KDD, names, skip, delimiter)
     return None
@@ -161,10 +162,9 @@ def _distinct(names: list[str]) -> list[str]:
 def _rows_only(cells: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     """Without empty lines, comments, and the headers in the middle of files that were joined."""
     name = next(name for name in reversed(cells.columns) if name in schema.features and name not in schema.words)
-    column = cells[name]
-    if column.dtype.kind in "iuf" and column.notna().all():
+    doubtful = cells[pd.to_numeric(cells[name], errors="coerce").isna()].astype("string").fillna("")
+    if doubtful.empty:
         return cells
-    doubtful = cells[pd.to_numeric(column, errors="coerce").isna()].astype("string").fillna("")
     is_header = doubtful[name].map(column_name) == name
     is_empty = doubtful.apply(lambda texts: texts.str.strip(" \t\x1a") == "").all(axis=1)
     is_comment = doubtful.iloc[:, 0].str.startswith(("#", "%"))

@@ -6,6 +6,7 @@ import os
 import numpy as np
 
 from export.graph import OPSET, Graph
+from export.parallel import run_all
 from export.progress import progress
 from export.settings import Settings
 from export.table import Floats, Table
@@ -14,6 +15,7 @@ from sensor.detect.bundle import Matrix
 # TensorFlow reads these as it loads. oneDNN announces itself whatever the log level, and is no faster on small layers.
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")  # these matrices are too small to share out
 os.environ["KERAS_BACKEND"] = "tensorflow"
 
 import keras
@@ -25,6 +27,8 @@ for _library in ("tensorflow", "tf2onnx"):
 
 MIN_STEPS = 32  # in an epoch: a small table gets smaller batches, or it would hardly be trained
 PREDICTION_ROWS = 16_384
+#: Two to four layers, each half as wide as the one before, from 128 units down to no fewer than 16.
+GRID = [tuple(max(first >> n, 16) for n in range(depth)) for depth in (2, 3, 4) for first in (16, 32, 64, 128)]
 
 
 class Ann:
@@ -65,6 +69,16 @@ class Ann:
         # from_keras does not read Keras 3 models.
         function = tf.function(lambda rows: self._model(rows, training=False), signature, autograph=False)
         return graph.embed(tf2onnx.convert.from_function(function, signature, opset=OPSET)[0], rows)
+
+
+def search_layers(training: Table, validation: Table, settings: Settings) -> dict[tuple[int, ...], float]:
+    """The lowest validation loss of each network in GRID."""
+    calls = [(training, validation, settings.but(layers=layers)) for layers in GRID]
+    return dict(zip(GRID, run_all("grid search", _lowest_loss, calls), strict=True))
+
+
+def _lowest_loss(training: Table, validation: Table, settings: Settings) -> float:
+    return min(Ann(training, validation, settings).losses)
 
 
 def _network(inputs: int, classes: int, settings: Settings) -> keras.Model:

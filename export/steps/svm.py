@@ -7,6 +7,7 @@ import warnings
 from itertools import combinations
 
 import numpy as np
+from onnx import TensorProto
 from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -55,13 +56,17 @@ class Margins:
         kernel: Floats = rbf_kernel(rows.astype(np.float64), self._vectors, self._gamma)
         return kernel
 
-    def export_basis(self, graph: Graph, rows: str) -> str:
-        """What `weights` multiplies: the rows themselves, or their kernel with each support vector."""
+    def export_mapped(self, graph: Graph, rows: str, slopes: Floats, offsets: Floats) -> str:
+        """`margins @ slopes + offsets`, folded into one product."""
+        weights, bias = self.weights @ slopes, self.bias @ slopes + offsets
         if self._vectors is None:
-            return rows
-        towards = graph.affine(rows, 2 * self._gamma * self._vectors.T, -self._gamma * (self._vectors**2).sum(axis=1))
-        own = graph.add("Mul", graph.add("ReduceSumSquare", rows, axes=[1]), np.float32(self._gamma))
-        return graph.add("Exp", graph.add("Sub", towards, own))
+            return graph.affine(rows, weights, bias)
+        # Thousands of large terms cancel here, which float32 gets wrong in the third decimal.
+        rows = graph.add("Cast", rows, to=TensorProto.DOUBLE)
+        towards = graph.add("Gemm", rows, 2 * self._gamma * self._vectors.T, -self._gamma * (self._vectors**2).sum(1))
+        own = graph.add("Mul", graph.add("ReduceSumSquare", rows, axes=[1]), np.float64(self._gamma))
+        kernel = graph.add("Exp", graph.add("Sub", towards, own))
+        return graph.add("Cast", graph.add("Gemm", kernel, weights, bias), to=TensorProto.FLOAT)
 
 
 def _pair_weights(machine: SVC) -> Floats:
@@ -93,5 +98,4 @@ class Svm:
         return result
 
     def export(self, graph: Graph, rows: str) -> str:
-        weights, bias = self.margins.weights @ self._slopes, self.margins.bias @ self._slopes + self._offsets
-        return graph.add("Softmax", graph.affine(self.margins.export_basis(graph, rows), weights, bias), axis=1)
+        return graph.add("Softmax", self.margins.export_mapped(graph, rows, self._slopes, self._offsets), axis=1)

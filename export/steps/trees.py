@@ -4,8 +4,11 @@ from typing import Any
 
 import numpy as np
 import onnx
+from onnxmltools import convert_xgboost
+from onnxmltools.convert.common.data_types import FloatTensorType
 from skl2onnx import to_onnx
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
+from xgboost import XGBClassifier
 
 from export.graph import ML_OPSET, OPSET, Graph
 from export.settings import Settings
@@ -19,6 +22,8 @@ class Trees:
     def __init__(self, model: Any, table: Table) -> None:
         present, labels = np.unique(table.labels, return_inverse=True)
         self.model = model.fit(table.rows, labels, sample_weight=table.weights)
+        if hasattr(model, "n_jobs"):
+            model.n_jobs = 1  # threads would add up the trees in any order
         self._widen = np.eye(len(table.classes), dtype=np.float32)[present]
 
     def probabilities(self, rows: Matrix) -> Floats:
@@ -37,14 +42,31 @@ class Trees:
         return model
 
 
-def fit_meta_forest(outputs: Table, settings: Settings) -> Trees:
-    forest = RandomForestClassifier(
-        settings.meta_trees,
-        max_depth=settings.meta_depth or None,
-        min_samples_leaf=settings.meta_leaf,
-        max_features=settings.meta_features,
-        criterion="entropy",
+class BoostedTrees(Trees):
+    def _convert(self) -> onnx.ModelProto:
+        inputs = [("rows", FloatTensorType([None, self.model.n_features_in_]))]
+        model: onnx.ModelProto = convert_xgboost(self.model, initial_types=inputs)
+        return model
+
+
+def fit_xgboost(training: Table, validation: Table, settings: Settings) -> Trees:
+    model = XGBClassifier(
+        n_estimators=settings.boost_rounds,
+        max_depth=settings.boost_depth,
+        learning_rate=settings.boost_rate,
+        colsample_bynode=settings.boost_features,
         random_state=settings.seed,
-        n_jobs=-1,
+        n_jobs=1,
     )
-    return Trees(forest, outputs)
+    return BoostedTrees(model, training)
+
+
+def fit_adaboost(training: Table, validation: Table, settings: Settings) -> Trees:
+    return Trees(AdaBoostClassifier(n_estimators=settings.boost_rounds, random_state=settings.seed), training)
+
+
+def fit_forest(training: Table, validation: Table, settings: Settings) -> Trees:
+    forest = RandomForestClassifier(
+        settings.forest_trees, min_samples_leaf=settings.forest_leaf, random_state=settings.seed, n_jobs=1
+    )
+    return Trees(forest, training)
