@@ -19,7 +19,7 @@
 
 # ---- Detection ----
 
-# A bundled model's name, or the folder of your own.
+# A bundled model, `live` or `nsl-kdd`, or the folder of your own.
 #model: live
 
 # A connection is flagged from this score up, above 0 and at most 1. null takes the model's own threshold.
