@@ -7,7 +7,7 @@ from sensor.flows.catalogue import FEATURES
 from sensor.history.records import Counts, Entry
 from sensor.output.wording import PHASE_WORDS
 
-PLACEHOLDERS = {"share": "N%", "count": "N", "bytes": "N bytes", "seconds": "N s", "word": "…", "yes/no": "yes or no"}
+PLACEHOLDERS = {"share": "N%", "count": "N", "bytes": "N bytes", "seconds": "N s", "yes/no": "yes or no"}
 
 
 def number(value: float) -> str:
@@ -43,7 +43,11 @@ def when(time: float | datetime, layout: str = "%-d %b %H:%M:%S") -> str:
 def feature_words(name: str) -> str:
     """Such as `N failed logins`."""
     feature = FEATURES.get(name)
-    return feature.wording.format(PLACEHOLDERS[feature.unit], s="s") if feature else name
+    if feature is None:
+        return name
+    if feature.unit == "word":  # its wording says nothing without a value
+        return feature.meaning.partition(";")[0]
+    return feature.wording.format(PLACEHOLDERS[feature.unit], s="s")
 
 
 def headline(entry: Entry) -> str:

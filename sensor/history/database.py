@@ -59,8 +59,7 @@ def address_key(address: IPv4Address | IPv6Address | None) -> bytes | None:
 def connect_read_only(path: Path) -> sqlite3.Connection:
     """Works without the right to write to the folder, whether the sensor runs, has stopped or was killed."""
     path = path.resolve()
-    # With no log the file is complete, and SQLite would otherwise insist on creating one. A sensor that starts
-    # meanwhile writes to its new log, not to the file.
+    # A file without its log is a copy that nothing writes to, and SQLite would insist on creating the log.
     has_log = companion(path, "-wal").exists() and companion(path, "-shm").exists()
     options = "mode=ro" if has_log else "mode=ro&immutable=1"
     return sqlite3.connect(f"{path.as_uri()}?{options}", BUSY_TIMEOUT_S, isolation_level=None, uri=True)

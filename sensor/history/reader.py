@@ -4,8 +4,9 @@ import grp
 import logging
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -26,6 +27,7 @@ Count = Annotated[int, msgspec.Meta(ge=0)]
 
 #: Alerts are fetched in short transactions, so that a slow consumer such as a pager never holds up the writer.
 PAGE_ROWS = 500
+RETRIES, RETRY_S = 20, 0.05
 #: Sorts after any character of an id.
 LAST_CHARACTER = "\U0010ffff"
 RECENT = "is_last AND (time_s >= ? OR is_open AND time_s >= ?)"
@@ -140,7 +142,7 @@ class History:
 
     def _rows(self, kind: type[Row], query: str, *values: object) -> list[Row]:
         """SQLite has no checksums, so a damaged page can yield values of any type."""
-        rows = self._connection.execute(query, values).fetchall()
+        rows = _patiently(lambda: self._connection.execute(query, values).fetchall())
         return msgspec.convert(rows, list[kind])  # type: ignore[valid-type]
 
 
@@ -153,12 +155,10 @@ def _warn_once(number: int) -> None:
 def open_history(path: Path) -> Iterator[History]:
     """Whatever is wrong with the file, now or while it is read, is raised as InputError."""
     try:
-        with ExitStack() as stack:
-            _check_access(path)
-            try:
-                connection = _connect(path, stack)
-            except sqlite3.OperationalError:  # a sensor that is just stopping takes its log away
-                connection = _connect(path, stack)
+        _check_access(path)
+        with closing(database.connect_read_only(path)) as connection:
+            if not _patiently(lambda: database.has_schema(connection)):
+                raise NoHistoryError(f"{path}: the sensor has written nothing yet")
             yield History(connection)
     except database.ForeignFileError as error:
         raise InputError(f"{path}: {error}") from error
@@ -166,11 +166,16 @@ def open_history(path: Path) -> Iterator[History]:
         raise InputError(f"{path}: {'damaged: ' if database.is_damage(error) else ''}{error}") from error
 
 
-def _connect(path: Path, stack: ExitStack) -> sqlite3.Connection:
-    connection = stack.enter_context(closing(database.connect_read_only(path)))
-    if not database.has_schema(connection):
-        raise NoHistoryError(f"{path}: the sensor has written nothing yet")
-    return connection
+def _patiently(read: Callable[[], Row]) -> Row:
+    """While a starting sensor rebuilds the index of its log, SQLite turns away readers that may not help with that."""
+    for _ in range(RETRIES):
+        try:
+            return read()
+        except sqlite3.OperationalError as error:
+            if not getattr(error, "sqlite_errorname", "").startswith("SQLITE_READONLY"):
+                raise
+        time.sleep(RETRY_S)
+    return read()
 
 
 def _check_access(path: Path) -> None:

@@ -65,8 +65,7 @@ class HistorySink:
 
     def _release(self) -> None:
         self._store = None
-        with suppress(*database.ERRORS):
-            self._opened.close()
+        self._opened.close()
 
     def _write(self, action: Callable[[Store], None], may_start_over: bool = True) -> None:
         try:

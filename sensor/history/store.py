@@ -9,7 +9,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,7 @@ class Store:
     """Its methods raise OSError, or one of `database.ERRORS`."""
 
     def __init__(self, path: Path, max_mb: int) -> None:
+        self._path = path
         self._log = companion(path.resolve(), "-wal")
         self._max_pages = (max_mb * 1_000_000 - LOG_BYTES) // PAGE_BYTES
         self._merged_s = 0.0
@@ -90,7 +91,13 @@ class Store:
             self._merged_s = state.time_s
 
     def close(self) -> None:
-        self._connection.close()
+        """Empties the log but leaves its files, by which readers and the next writer keep out of each other's way.
+
+        SQLite removes them with the last connection, unless that one is read-only.
+        """
+        with ExitStack() as last, closing(self._connection), suppress(*database.ERRORS):
+            self._connection.executescript("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)")
+            last.enter_context(closing(database.connect_read_only(self._path))).execute("PRAGMA user_version")
 
     def _prepare(self) -> None:
         is_blank = not database.has_schema(self._connection)

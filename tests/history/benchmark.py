@@ -63,6 +63,7 @@ def main(max_mb=64):
             command = (*FLOWHAWK, "alerts", "--history", path, *flags.split())
             report(f"flowhawk alerts {flags}", subprocess.run, command, capture_output=True, check=True)
         client = create_app(path, Gate(), lambda: NOW).test_client()
+        assert "ongoing" in client.get("/").text
         for query in ("period=10m", "period=30d", "period=30d&page=99999"):
             report(f"the dashboard, {query}", client.get, f"/?{query}")
 

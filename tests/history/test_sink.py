@@ -70,7 +70,7 @@ def test_only_the_newest_damaged_files_are_kept(path):
     for number in range(1, 12):
         path.write_text(f"damaged {number}" * 20)
         send_one(path)
-    kept = {file.name for file in path.parent.glob("*damaged*")}
+    kept = {file.name.removesuffix("-wal").removesuffix("-shm") for file in path.parent.glob("*damaged*")}
     assert kept == {f"history.db.damaged-{number}" for number in range(12 - KEEP_DAMAGED, 12)}
 
 

@@ -57,10 +57,24 @@ def test_a_reader_that_never_lets_go_stops_the_writes_and_not_the_cap(path, monk
     assert stored_ids(path)[-1] == last["event"]["id"]
 
 
+def test_a_slow_reader_is_not_upset_by_a_sensor_that_starts_meanwhile(path):
+    with open_history(write(path, [alert()])) as history:
+        assert len(history.matching(Filter())) == 1
+        write(path, [alert() for _ in range(200)])
+        assert len(list(history.fetch(history.matching(Filter())))) == 201
+
+
+def test_a_copy_of_the_closed_file_alone_is_complete_and_is_read_without_a_trace(path, tmp_path_factory):
+    copy = tmp_path_factory.mktemp("backup") / "copy.db"
+    copy.write_bytes(write(path, [kept := alert()]).read_bytes())
+    assert stored_ids(copy) == ids([kept])
+    assert list(copy.parent.iterdir()) == [copy]
+
+
 def test_lowering_the_cap_shrinks_the_file(path):
     alerts = [alert() for _ in range(1500)]
     assert bytes_used(write(path, alerts)) > 2_500_000
-    assert bytes_used(write(path, max_mb=2)) <= 1_000_000
+    assert bytes_used(write(path, max_mb=2)) <= 1_100_000
     assert stored_ids(path)[-200:] == ids(alerts[-200:])
 
 
