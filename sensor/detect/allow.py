@@ -45,7 +45,7 @@ class AllowList:
         layouts = [(*mask(source), *mask(target), ports[0] == ports[1]) for _, source, target, ports in listed]
         shapes = {layout: index for index, layout in enumerate(dict.fromkeys(layouts))}
         self.shapes = np.array(list(shapes), SHAPE).view(np.recarray)
-        self.chains = IntMap(len(listed) + 1)  # the number, from 1, of the entry that was filed last under each key
+        self.chains = IntMap()  # the number, from 1, of the entry that was filed last under each key
         entries: list[tuple[int, ...]] = []
         for (number, source, target, ports), layout in zip(listed, layouts, strict=True):
             source_high, source_low = to_halves(source.network_address)

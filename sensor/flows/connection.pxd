@@ -25,8 +25,8 @@ cdef class Connection:
     cdef uint16_t source_port, target_port, interface
     cdef int32_t urgent, bad_fragments, trickles, server_turns
 
-    cdef uint8_t dialect, login_stage
-    cdef flag_t offered_login, is_unfinished
+    cdef uint8_t dialect, login_stage, offer
+    cdef flag_t is_unfinished
     cdef int32_t replies, ssh_accept_bytes, failed_logins, accepted_logins
 
     cdef int64_t start, skew, serial

@@ -104,8 +104,10 @@ class Connection:
 
         # The fields of the reader of first bytes.
         self.dialect = UNKNOWN
-        self.login_stage = self.replies = self.ssh_accept_bytes = self.failed_logins = self.accepted_logins = 0
-        self.offered_login = self.is_unfinished = False
+        self.login_stage = self.offer = self.replies = self.ssh_accept_bytes = self.failed_logins = (
+            self.accepted_logins
+        ) = 0
+        self.is_unfinished = False
 
         # What the tallies hold of this connection.
         self.counted_outcome = self.counted_failed = self.counted_accepted = 0

@@ -14,11 +14,12 @@ cdef class Hasher:
 cdef class IntMap:
     cdef uint64_t[::1] cells
     cdef uint64_t multiplier
-    cdef Py_ssize_t mask
+    cdef Py_ssize_t mask, size
     cdef int shift
 
+    cdef int resize(self, int bits) except -1
     cpdef int64_t get(self, uint64_t key) except -1
-    @cython.locals(value=int64_t)
+    @cython.locals(before=int64_t, value=int64_t)
     cpdef int64_t add(self, uint64_t key, int64_t amount) except -1
     cdef inline Py_ssize_t home(self, uint64_t key) noexcept
     cdef inline Py_ssize_t locate(self, uint64_t key) except -1

@@ -5,6 +5,7 @@ import os
 import numpy as np
 
 GOLDEN, MIXER = 0x9E3779B97F4A7C15, 0xD6E8FEB86659FD93
+FIRST_BITS = 3
 
 
 def random_key() -> int:
@@ -37,14 +38,26 @@ class Hasher:
 
 
 class IntMap:
-    """Maps 64-bit keys to positive numbers, by linear probing. Its owner never puts in more than `capacity` keys."""
+    """Maps 64-bit keys to positive numbers, by linear probing.
 
-    def __init__(self, capacity: int) -> None:
-        bits = (2 * capacity - 1).bit_length()  # at most half full
+    It doubles to stay under half full, so a quiet table fits the processor's cache. Its owner bounds the keys.
+    """
+
+    def __init__(self) -> None:
+        self.multiplier = random_key()
+        self.cells = np.zeros(0, np.uint64)
+        self.size = 0
+        self.resize(FIRST_BITS)
+
+    def resize(self, bits: int) -> None:
+        old = self.cells
         self.cells = np.zeros(2 << bits, np.uint64)  # a key, then its value; a value of 0 marks a free pair
         self.mask = (2 << bits) - 2
         self.shift = 63 - bits
-        self.multiplier = random_key()
+        for index in range(0, len(old), 2):
+            if old[index + 1] != 0:
+                at = self.locate(old[index])
+                self.cells[at], self.cells[at + 1] = old[index], old[index + 1]
 
     def get(self, key: int) -> int:
         """The key's value, or 0."""
@@ -54,11 +67,15 @@ class IntMap:
     def add(self, key: int, amount: int) -> int:
         """Adds to the key's value and returns the sum. A key whose value reaches 0 is removed."""
         at = self.locate(key)
-        value: int = self.cells[at + 1] + amount
+        before: int = self.cells[at + 1]
+        value = before + amount
         self.cells[at] = key
         self.cells[at + 1] = value
+        self.size += (value != 0) - (before != 0)
         if value == 0:
             self.close_gap(at)
+        elif 4 * self.size > len(self.cells):
+            self.resize(64 - self.shift)
         return value
 
     def home(self, key: int) -> int:

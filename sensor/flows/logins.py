@@ -28,6 +28,8 @@ REFUSALS = (
 )
 #: These are refusals only if the request held credentials; otherwise they ask for some.
 CHALLENGES = (b"HTTP/1.? 401", b"HTTP/1.? 407", b"RTSP/1.0 401")
+#: This is a refusal only as the answer to a form.
+FORBIDDEN = (b"HTTP/1.? 403",)
 ACCEPTANCES = (b"HTTP/1.? 2", b"HTTP/1.? 3", b"RTSP/1.0 2", b"230 ", b"230-", b"235 ")
 CREDENTIALS = (b"?uthorization:", b"?roxy-?uthorization:")
 FORMS = (b"POST ",)
@@ -37,6 +39,8 @@ TLS_HELLO = (b"\x16\x03",)
 BLANK_LINE = (b"\r\n\r\n", b"??\n\n")
 
 WATCHING, SSH_GREETED, SSH_KEYED, SSH_ASKED, SSH_AUTHENTICATING, DONE = range(6)
+#: What a request offered.
+NOTHING, PASSWORD, FORM = range(3)
 #: Reading stops after this many replies in a row that refuse nothing.
 MAX_PLAIN_REPLIES = 8
 #: No server allows this many turns before a login, so a session that gets there is past it.
@@ -72,6 +76,7 @@ class Logins:
     def __init__(self) -> None:
         self.refusals = Prefixes(REFUSALS)
         self.challenges = Prefixes(CHALLENGES)
+        self.forbidden = Prefixes(FORBIDDEN)
         self.acceptances = Prefixes(ACCEPTANCES)
         self.credentials = Prefixes(CREDENTIALS)
         self.forms = Prefixes(FORMS)
@@ -92,7 +97,7 @@ class Logins:
             if connection.server_turns == 0:
                 self.read_first_request(connection, packet, answers)
             if self.challenging_ports[packet.target_port] and not answers:
-                connection.offered_login = self.offers_login(packet)
+                connection.offer = self.read_offer(packet)
         elif answers:
             self.read_reply(connection, packet)
 
@@ -111,7 +116,11 @@ class Logins:
             connection.accepted_logins += 1
         elif self.challenges.match(packet, 0):
             self.challenging_ports[packet.source_port] = True
-            connection.failed_logins += connection.offered_login
+            connection.failed_logins += connection.offer != NOTHING
+            connection.replies = 1
+        elif self.forbidden.match(packet, 0):
+            self.challenging_ports[packet.source_port] = True
+            connection.failed_logins += connection.offer == FORM
             connection.replies = 1
         elif self.refusals.match(packet, 0):
             connection.failed_logins += 1
@@ -119,14 +128,14 @@ class Logins:
         if connection.replies > MAX_PLAIN_REPLIES:
             connection.login_stage = DONE
 
-    def offers_login(self, packet: Packet) -> bool:
+    def read_offer(self, packet: Packet) -> int:
         captured = packet.captured_payload()
-        if captured < packet.payload_bytes or self.forms.match(packet, 0):
-            return True
+        if self.forms.match(packet, 0):
+            return FORM
         for index in range(captured):
             if packet.data[packet.payload_at + index] == ord("\n") and self.credentials.match(packet, index + 1):
-                return True
-        return False
+                return PASSWORD
+        return PASSWORD if captured < packet.payload_bytes else NOTHING
 
     def follow_ssh(self, connection: Connection, packet: Packet, from_client: bool, answers: bool) -> None:
         stage = connection.login_stage

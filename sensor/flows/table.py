@@ -22,7 +22,7 @@ class Table:
         self.queues = queues
         self.size = 0
         self.evictions = 0
-        self.index = IntMap(capacity)
+        self.index = IntMap()
         # Each queue is a ring, closed by a link of its own after those of the slots.
         self.links = np.zeros(capacity + queues, LINK).view(np.recarray)
         for ring in range(capacity, capacity + queues):

@@ -39,7 +39,7 @@ class TimeWindow:
 
     def __init__(self) -> None:
         self.ring = np.zeros(TIME_RECORDS, RECENT).view(np.recarray)
-        self.counts = IntMap(3 * TIME_RECORDS)  # by host, by service, and by both
+        self.counts = IntMap()  # by host, by service, and by both
         self.oldest = self.size = 0
 
     def enter(self, connection: Connection) -> None:
@@ -85,7 +85,7 @@ class HostWindow:
 
     def __init__(self) -> None:
         self.ring = np.zeros(HOST_RECORDS, VISIT).view(np.recarray)
-        self.counts = IntMap(2 * HOST_RECORDS)  # by service, and by source port
+        self.counts = IntMap()  # by service, and by source port
         self.oldest = self.size = self.total = 0
 
     def enter(self, connection: Connection) -> None:

@@ -143,7 +143,13 @@ def test_an_unanswered_connection_is_scored_after_the_hold_on_a_silent_link():
 
 
 def test_an_open_connection_is_scored_at_growing_intervals_of_time_and_of_packets():
-    assert [row["src_bytes"] for row in scorings(Talk().tell("ShA").tell("Dd" * 20, pause=0.5))] == [10, 30, 70, 150, 200]
+    assert [row["src_bytes"] for row in scorings(Talk().tell("ShA").tell("Dd" * 20, pause=0.5))] == [
+        10,
+        30,
+        70,
+        150,
+        200,
+    ]
     frame = bytes(udp())
     counts = [row["unanswered_packets"] for row in scorings((step / 1000, frame) for step in range(1000))]
     assert counts == [200, 256, 384, 576, 864, 1000]

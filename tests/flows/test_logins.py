@@ -38,6 +38,13 @@ def test_a_401_is_a_failure_only_if_the_request_offered_a_password():
     assert after_ten(lambda talk: talk.tell("D", b"GET / HTTP/1.1\r\n\r\n").tell("d", UNAUTHORIZED)) == (0, 0)
 
 
+@pytest.mark.parametrize(("request_", "failures"), [(b"POST /login HTTP/1.1\r\n\r\n", 9), (WITH_PASSWORD, 0)])
+def test_a_403_is_a_failure_only_as_the_answer_to_a_form(request_, failures):
+    assert after_ten(lambda talk: talk.tell("D", request_).tell("d", b"HTTP/1.1 403 No\r\n"))[0] == approx(
+        failures, rel=0.01
+    )
+
+
 def test_successes_lower_the_share_of_failures():
     def converse(talk):
         return talk.tell("D").tell("d", b"530 No\r\n").tell("D").tell("d", b"230 Welcome\r\n")

@@ -11,7 +11,7 @@ from sensor.flows.table import Cache, Table
     st.lists(st.tuples(st.sampled_from([*range(13), 2**63, 2**64 - 1]), st.integers(-3, 3)), min_size=50, max_size=300)
 )
 def test_the_map_behaves_like_a_counter(steps):
-    ours, model = IntMap(16), Counter()
+    ours, model = IntMap(), Counter()
     for key, amount in steps:
         amount = max(amount, -model[key])
         model[key] += amount
