@@ -37,6 +37,8 @@ class OwnTraffic:
             self._filed = (policy, rules)
             old_hits, policy.allow_list = policy.allow_list.hits, AllowList([*configured, *rules])
             policy.allow_list.hits[: len(configured)] = old_hits[: len(configured)]
+            if rules:
+                policy.allow_list.hits[-1] = old_hits[len(configured) :].sum()
 
 
 def _plain(text: str) -> str:

@@ -10,7 +10,7 @@ from sensor import __version__
 from sensor.capture.captures import Captures
 from sensor.capture.live import Capture
 from sensor.clock import SECOND
-from sensor.detect.report import SEVERITIES, SEVERITY_OF
+from sensor.detect.classes import SEVERITIES, SEVERITY_OF
 from sensor.output.outbox import Outbox
 from sensor.output.outputs import Outputs
 from sensor.own_traffic import OwnTraffic
@@ -83,12 +83,16 @@ class Metrics(Collector):
         yield _family("model_info", "The model in use.", {(bundle.description.name, bundle.id): 1}, "name", "id")
         yield _family("connections_total", "Connections seen.", pipeline.tracker.opened)
         yield _family("connections_scored_total", "Scorings; a long connection has several.", pipeline.scored)
-        yield _family("connections_flagged_total", "Scorings that reached the threshold.", pipeline.flagged)
+        yield _family(
+            "connections_flagged_total", "Scorings that reached the threshold and no allow rule.", pipeline.flagged
+        )
         yield _family("incidents_active", "Incidents that have started and not ended.", pipeline.incidents.active())
-        hits = pipeline.policy.allow_list.hits[: len(self._own_traffic.configured)]
+        every, configured = pipeline.policy.allow_list.hits, len(self._own_traffic.configured)
+        hits = every[:configured]
         by_rule = {str(number): count for number, count in enumerate(hits[:MAX_RULE_SERIES].tolist(), 1)}
         if len(hits) > MAX_RULE_SERIES:
             by_rule["rest"] = int(hits[MAX_RULE_SERIES:].sum())
+        by_rule["own"] = int(every[configured:].sum())
         yield _family("allow_hits_total", "Flagged scorings that an allow rule cleared, by its place.", by_rule, "rule")
         alerts: dict[tuple[str, str], float] = {
             (name, SEVERITIES[severity]): pipeline.alerts[name, severity]

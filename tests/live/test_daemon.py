@@ -10,6 +10,8 @@ from tests.conftest import missing
 from tests.rig.fixtures import CLIENT, LINK, SERVER
 from tests.rig.sensor import METRICS_PORT
 
+STRANGER = "192.0.2.99"
+
 
 def test_a_scan_reaches_rsyslog_with_its_reasons_and_prometheus_counts_it(client, start_sensor, rsyslog, prometheus):
     sensor = start_sensor(syslog=[rsyslog.output("unix")], stdout=False)
@@ -132,32 +134,39 @@ def test_a_service_without_systemd_python_says_how_to_get_it(launch, tmp_path):
     assert "`systemd` extra" in line
 
 
-def test_a_metrics_client_is_excused_on_that_port_only(server, client, start_sensor):
-    sensor = start_sensor(metrics_address=f"0.0.0.0:{METRICS_PORT}", threshold=1e-9)  # nearly everything is flagged
-    assert client.get(METRICS_PORT, "/metrics", SERVER)
-    sensor.reload(metrics_address=f"0.0.0.0:{METRICS_PORT}", threshold=1e-9)  # files the rule without a wait
-    for _ in range(100):
-        assert client.get(METRICS_PORT, "/metrics", SERVER)
-    sensor.wait_for_metric("connections_scored_total", 100)
-    assert sensor.metric("incidents_active") == sensor.metric("alerts_total") == 0
-
-    client.scan(SERVER)
-    assert sensor.wait_for(sensor.alerts)[0]["source"]["ip"] == CLIENT
+def start_touchy(start_sensor, prepare, **settings):
+    """A sensor that flags at the slightest suspicion, and has filed its own rules for what `prepare` did."""
+    sensor = start_sensor(threshold=1e-9, **settings)
+    prepare(sensor)
+    sensor.reload(threshold=1e-9, **settings)
+    return sensor
 
 
-def test_calls_to_an_absent_receiver_raise_no_alert(server, client, start_sensor):
-    def call(port):
-        for _ in range(300):
-            with server.socket() as caller:
-                caller.connect_ex((CLIENT, port))
+def send_syns(host, address, port, *flags):
+    host.run("hping3", "-q", "-n", "-S", "-i", "u200", "-c", "2000", "-p", str(port), *flags, address, check=False)
 
-    settings = {"syslog": [{"url": f"tcp://{CLIENT}:514"}], "threshold": 1e-9}
-    sensor = start_sensor(**settings)
-    sensor.wait_for_log("Connection refused")
-    sensor.reload(**settings)
-    call(514)  # as hours of the sensor's own retries would
-    sensor.wait_for_metric("connections_flagged_total", 200)
-    assert sensor.metric("incidents_active") == sensor.metric("alerts_total") == 0
 
-    call(515)
+def test_only_a_client_of_the_metrics_is_excused_on_their_port(need, client, start_sensor):
+    need("hping3")
+    sensor = start_touchy(
+        start_sensor, lambda _: client.get(METRICS_PORT, "/metrics", SERVER), metrics_address=f"0.0.0.0:{METRICS_PORT}"
+    )
+    send_syns(client, SERVER, METRICS_PORT)
+    sensor.wait_for_metric("allow_hits_total", 500, rule="own")
+    assert sensor.metric("alerts_total") == 0
+
+    client.ip(f"address add {STRANGER}/24 dev {LINK}")
+    send_syns(client, SERVER, METRICS_PORT, "-a", STRANGER)
+    assert sensor.wait_for(sensor.alerts)[0]["destination"]["port"] == METRICS_PORT
+
+
+def test_this_host_is_excused_only_on_the_port_of_its_receiver(need, server, start_sensor):
+    need("hping3")
+    outputs = [{"url": f"tcp://{CLIENT}:514"}]
+    sensor = start_touchy(start_sensor, lambda sensor: sensor.wait_for_log("Connection refused"), syslog=outputs)
+    send_syns(server, CLIENT, 514)  # as hours of the sensor's own retries would
+    sensor.wait_for_metric("allow_hits_total", 500, rule="own")
+    assert sensor.metric("alerts_total") == 0
+
+    send_syns(server, CLIENT, 515)
     assert sensor.wait_for(sensor.alerts)[0]["destination"]["port"] == 515

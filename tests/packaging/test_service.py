@@ -106,6 +106,8 @@ def test_the_debian_package_from_install_to_purge(machine, client):
     machine.run(f"{APT_INSTALL} /srv/built/flowhawk.deb")
     assert machine.run(f"systemctl is-enabled {SENSOR} {DASHBOARD}").stdout.split() == ["enabled"] * 2
     assert_detects(machine, client)
+    for target in ("install", "uninstall PURGE=1"):
+        assert "package" in machine.run(f"make -C /srv/source {target}", check=False).stderr
     assert_is_confined(machine)
     assert_reloads(machine)
     assert_journal_has_fields(machine, client)

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from sensor.config import load_config
-from sensor.detect.report import SEVERITIES
+from sensor.detect.classes import SEVERITIES
 from sensor.operating.sample import sample_alert
 from sensor.output.fields import flatten
 from tests.rig.sensor import ROOT
