@@ -80,9 +80,9 @@ class Pipeline:
     def _judge(self, rows: Rows) -> None:
         scores, classes = self.policy.scorer.classify(rows.features[: rows.size])
         self.scored += rows.size
-        if flagged := int(np.count_nonzero(classes != HARMLESS)):
-            self.flagged += flagged
+        if classes.max() != HARMLESS:
             self.policy.allow_list.clear_allowed(rows, classes)
+            self.flagged += int(np.count_nonzero(classes != HARMLESS))
             self.incidents.add_rows(rows, scores, classes)
 
     def _report(self, incident: Incident, phase: Phase, now: int) -> None:

@@ -16,7 +16,6 @@ from export.live.manifest import Capture
 from export.live.recipe import train
 from export.live.settings import LIVE
 from export.live.stock import read_stock
-from export.live.variations import Variations
 from sensor.detect.bundle import Bundle, load_bundle
 from sensor.detect.classes import HARMLESS
 from sensor.detect.scorer import Scorer
@@ -27,8 +26,8 @@ SETTINGS = LIVE.but(batch_size=512, epochs=25)
 SITE_ROWS, FLAGGED_ROWS = 8000, 2000
 #: How much more than a lab capture the flagged rows weigh, in each round of training.
 EMPHASES = (10, 40, 160)
-#: An attack is weakened if under half as many of its rows are flagged. More than this share of those is a refusal.
-MAX_WEAKENED = 0.03
+#: An attack is lost, or weakened, if the rows that are flagged fall below this share of what they were.
+LOST, WEAKENED = 0.5, 0.8
 ADVICE = "No model was written. If that traffic is harmless, give it an allow rule, which can go by its addresses"
 
 
@@ -41,14 +40,18 @@ def adapt(paths: Sequence[Path], out: Path, seed: int, say: Callable[[str], None
             say(f"alarms now: {message}")
         stock = read_stock()
         adapted = _retrain(captures, stock, original, folder, seed) if before else original
-        attacks = _compare(stock, original, adapted, seed)
+        attacks = _compare(stock, original, adapted)
         adapted.save(folder)
         report = {"incidents_before": before, "incidents_after": [], "lab_attacks": attacks}
         (folder / METRICS_FILE).write_text(json.dumps(report, indent=2) + "\n", "utf-8")
     if not before:
         say("The live model raises no alert on these captures, so it was copied unchanged.")
     say(f"incidents in your captures: {len(before)} before, 0 after")
-    say("lab attacks caught: {caught_before} of {total} before, {caught_after} after".format_map(attacks))
+    say(
+        "lab attacks: none of {total} lost; {rows_before:,} of their rows flagged before, {rows_after:,} after".format_map(
+            attacks
+        )
+    )
     for technique, count in attacks["weakened"].items():
         say(f"noticed later than before: {technique} ({count} of the lab's captures)")
     say(f"To use it, set `model: {out.absolute()}` and reload flowhawk.")
@@ -75,22 +78,22 @@ def _retrain(captures: Sequence[Capture], stock: list[Harvest], bundle: Bundle, 
     raise InputError(f"this cannot be told from an attack: {left[0]}. {ADVICE}")
 
 
-def _compare(stock: list[Harvest], original: Bundle, adapted: Bundle, seed: int) -> dict[str, Any]:
-    """Tries both models on variations of the lab's attacks that neither was trained on."""
-    rows, labels = np.vstack([each.rows for each in stock]), np.concatenate([each.labels for each in stock])
-    varied = Variations(rows, labels, np.random.default_rng([seed, 1])).vary()
-    capture_of = np.repeat(np.arange(len(stock)), [len(each.labels) for each in stock])
-    sizes = np.bincount(capture_of, labels > 0, len(stock))
+def _compare(stock: list[Harvest], original: Bundle, adapted: Bundle) -> dict[str, Any]:
+    """Counts, for each of the lab's attacks, the rows that each model flags."""
+    attacks = [each for each in stock if each.labels.any()]
     before, after = (
-        np.bincount(capture_of, (labels > 0) & (Scorer(bundle).classify(varied)[1] != HARMLESS), len(stock))
-        for bundle in (original, adapted)
+        np.array([np.count_nonzero(scorer.classify(each.rows[each.labels > 0])[1] != HARMLESS) for each in attacks])
+        for scorer in (Scorer(original), Scorer(adapted))
     )
-    needed = np.clip(sizes / 2, 1, adapted.description.evidence)
-    lost = Counter(stock[index].capture.technique for index in np.flatnonzero((before >= needed) & (after < needed)))
-    weakened = Counter(stock[index].capture.technique for index in np.flatnonzero(after < before / 2))
-    total = int((sizes > 0).sum())
-    if lost or weakened.total() > MAX_WEAKENED * total:
-        names = ", ".join(technique for technique, _ in (lost + weakened).most_common(5))
-        raise InputError(f"a model that accepts this traffic misses attacks that `live` catches ({names}). {ADVICE}")
-    caught = {"caught_before": int((before >= needed).sum()), "caught_after": int((after >= needed).sum())}
-    return {"total": total, **caught, "weakened": dict(weakened)}
+    lost, weakened = (
+        Counter(attacks[index].capture.technique for index in np.flatnonzero(after < share * before))
+        for share in (LOST, WEAKENED)
+    )
+    if lost:
+        raise InputError(f"accepting this traffic loses attacks that `live` catches ({', '.join(lost)}). {ADVICE}")
+    return {
+        "total": len(attacks),
+        "rows_before": int(before.sum()),
+        "rows_after": int(after.sum()),
+        "weakened": weakened,
+    }

@@ -20,7 +20,7 @@ from sensor.flows.tracker import Tracker
 from sensor.replay import replay
 
 #: The most rows of one class from one capture.
-MAX_ROWS = 600
+MAX_ROWS = 400
 #: Rows go to one side of a split in runs of this many, so that a rare kind of capture is never held out whole.
 GROUP_ROWS = 50
 #: A long capture is sampled whenever this many rows have gathered, which bounds the memory that it takes.

@@ -15,7 +15,7 @@ from export.live.columns import named
 from export.live.manifest import LABELS, Capture
 from sensor.detect.bundle import NORMAL, Matrix
 from sensor.flows.addresses import Address, to_halves
-from sensor.flows.terms import DATA, DATAGRAM, FILLER, FULL_SYN, LONE_ACK, RESET, SYN_ACK, UNUSED
+from sensor.flows.terms import DATA, DATAGRAM, FILLER, FULL_SYN, LONE_ACK, RESET, SYN_ACK, UNANSWERED, UNUSED
 
 Mask = NDArray[np.bool_]
 LEFT_OUT = -1
@@ -42,11 +42,13 @@ def label_rows(capture: Capture, rows: Matrix, facts: Any) -> NDArray[np.intp]:
 
 
 def shows_probe(row: Any) -> Mask:
-    is_attempt = (row.outcome <= UNUSED) & (row.opening < SYN_ACK) & (row.from_server == 0)
+    is_attempt = (row.outcome <= UNUSED) & (row.opening < SYN_ACK) & (row.from_server == 0) & (row.to_group == 0)
     is_attempt &= row.packet_bytes < 200  # a probe is small; large packets to random ports are a flood
     # Monitoring checks a dozen ports or neighbours, and peer-to-peer programs try scores of distant hosts.
     is_nearby = row.hosts_adjacent >= 0.6 * row.hosts_unused
     is_sweep = np.where(is_nearby, (row.hosts_dead >= 13) | (row.hosts_unused >= 17), row.hosts_dead >= 120)
+    is_sweep &= (row.hosts_unused >= 0.5 * row.hosts_tried) & (row.served_rate < 0.3)
+    is_sweep &= (row.outcome != UNANSWERED) | (row.overdue > 0) | (row.hosts_dead >= 190)
     return np.asarray(is_attempt & ((row.ports_dead >= 12) | is_sweep))
 
 
@@ -64,6 +66,7 @@ def flood_strength(row: Any) -> NDArray[np.float64]:
     # One client that retries a dead service, or streams datagrams, looks like a flood except for its rate.
     cases = [
         (3500, (row.opening == DATAGRAM) & is_main_source),
+        (2000, (row.opening == FILLER) & (row.outcome == UNUSED)),
         (1500, (row.opening == DATAGRAM) & ~is_reflected),
         (1000, (row.opening == FULL_SYN) & (row.outcome == UNUSED)),
         (550, (row.opening == FILLER) & (row.packet_bytes > 0) & is_main_source & (row.unanswered_packets > 4)),
@@ -71,7 +74,8 @@ def flood_strength(row: Any) -> NDArray[np.float64]:
         (300, np.isin(row.opening, (FULL_SYN, LONE_ACK, DATA, RESET))),
     ]
     rate = np.select([condition for _, condition in cases], [rate for rate, _ in cases], 150)
-    return np.asarray(row.target_waste / rate * ((row.outcome <= UNUSED) & (is_main_source | is_crowd)))
+    is_stream = (row.to_group > 0) & (row.opening == DATAGRAM)  # multicast video has any rate
+    return np.asarray(row.target_waste / rate * (~is_stream & (row.outcome <= UNUSED) & (is_main_source | is_crowd)))
 
 
 def shows_guessing(row: Any) -> Mask:

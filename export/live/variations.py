@@ -27,7 +27,7 @@ LOAD = [*RATES, "target_sources"]
 PORTS = ["ports_tried", "ports_unused", "ports_dead"]
 HOSTS = ["hosts_tried", "hosts_unused", "hosts_dead", "hosts_adjacent"]
 #: What a connection's own packets were like.
-PACKETS = ["protocol_type", "opening", "outcome", "from_server", "src_bytes", "packet_bytes"]
+PACKETS = ["protocol_type", "opening", "outcome", "overdue", "from_server", "src_bytes", "packet_bytes"]
 
 
 class Variations:
@@ -50,6 +50,8 @@ class Variations:
         self.longer_running()
         self.heavier_loads()
         self.distant_clients()
+        self.distant_servers()
+        self.multicast()
         self.peer_to_peer()
         self.one_direction_only()
         self.busy_attacker()
@@ -66,7 +68,7 @@ class Variations:
             self.scale_to(self.some(among, 0.3), names, count, 12, 40)
             self.scale_to(self.some(among, 0.3), names, count, 40, 60_000)
         are_up = self.some(is_sweep, 0.25)
-        row.outcome[are_up] = UNUSED
+        row.outcome[are_up], row.overdue[are_up] = UNUSED, 0
         row.hosts_dead[are_up] *= self.random.random(are_up.sum()) ** 4
         are_scattered = self.some(is_sweep & (row.hosts_dead > np.maximum(150, 0.9 * row.hosts_tried)), 0.4)
         self.scale(are_scattered, ["hosts_adjacent"], 0.0001, 0.3)
@@ -80,10 +82,13 @@ class Variations:
         is_single = row.source_waste > row.target_waste / 20
         self.borrow(self.some(is_flood, 0.4), is_flood, PACKETS)
         self.scale(self.some(is_flood, 0.4), ["src_bytes", "packet_bytes", "target_waste_bytes"], 0.05, 3)
+        is_answered = self.some(is_flood & (row.opening == FILLER), 0.2)
+        row.outcome[is_answered], row.overdue[is_answered] = UNUSED, 0
         in_one = self.some(is_flood & is_single & (row.opening > terms.BARE_SYN) & (row.protocol_type <= UDP), 0.3)
         row.unanswered_packets[in_one] = row.source_waste[in_one] * self.factors(in_one, 1, 100)
         row.src_bytes[in_one] = row.unanswered_packets[in_one] * row.packet_bytes[in_one]
         row.duration[in_one] = row.unanswered_packets[in_one] // row.source_waste[in_one] - 1
+        row.overdue[in_one] = (row.outcome[in_one] == UNANSWERED) & (row.duration[in_one] > 0)
         row.visits[in_one] = row.target_connections[in_one] = row.target_dead[in_one] = 1
         for share, low, high in ((0.3, 1.1, 3), (0.3, 3, 1000)):
             strength = flood_strength(row)
@@ -173,6 +178,31 @@ class Variations:
         row.visits[one] = row.target_connections[one] * self.factors(one, 1, 300)
         row.served_rate[one] = self.random.uniform(0.4, 1, one.sum())
 
+    def distant_servers(self) -> None:
+        """Many at once look silent for a round trip. Among those that a busy client uses, some really are."""
+        row = self.row
+        is_try = self.is_normal & np.isin(row.opening, (DATAGRAM, FULL_SYN, terms.QUERY)) & (row.target_waste < 20)
+        is_burst = self.some(is_try & (row.outcome == UNANSWERED), 0.15)
+        is_among_many = self.some(is_try & (row.outcome < HALF_OPEN) & ~is_burst, 0.15)
+        row.overdue[is_burst] = 0
+        for chosen, most, least_tried in ((is_burst, 110, 1), (is_among_many, 1000, 2.6)):
+            row.hosts_dead[chosen] = row.hosts_unused[chosen] = self.factors(chosen, 8, most)
+            row.hosts_tried[chosen] = row.hosts_dead[chosen] * self.factors(chosen, least_tried, 3 * least_tried)
+            row.hosts_adjacent[chosen] = row.hosts_tried[chosen] * self.random.random(chosen.sum()) ** 0.5
+
+    def multicast(self) -> None:
+        """Nobody answers, whatever the rate or the number of groups."""
+        row = self.row
+        is_datagram = self.is_normal & (row.opening == DATAGRAM) & (row.outcome == UNANSWERED) & (row.from_server == 0)
+        row.to_group[self.some(is_datagram, 0.1)] = 1
+        is_cast = self.is_normal & (row.to_group > 0)
+        is_fast = self.some(is_cast & is_datagram & (row.source_waste > 10), 0.5)
+        self.speed_up(is_fast, self.factors(is_fast, 1, 200))
+        is_wide = self.some(is_cast, 0.2)
+        groups = self.factors(is_wide, 5, 500)
+        for name in HOSTS:
+            row[name][is_wide] = groups
+
     def peer_to_peer(self) -> None:
         """Scores of scattered peers, most of them gone."""
         row = self.row
@@ -182,6 +212,7 @@ class Variations:
         row.hosts_dead[chosen] = row.hosts_unused[chosen] = dead
         row.hosts_tried[chosen] = dead * self.factors(chosen, 1, 1.6)
         row.hosts_adjacent[chosen] = dead * self.factors(chosen, 0.005, 0.3)
+        row.overdue[self.some(chosen & (row.outcome == UNANSWERED), 0.5)] = 1
 
     def one_direction_only(self) -> None:
         """Where requests take another route, or were evicted in a flood, a server's answers look unasked for."""
@@ -196,9 +227,8 @@ class Variations:
 
     def busy_attacker(self) -> None:
         """A host that attacks goes on with its ordinary work, and that work stays ordinary."""
-        for name, most in (("ports_tried", 3), ("hosts_tried", 30)):
-            chosen = self.some(~self.is_normal, 0.15)
-            self.row[name][chosen] += self.factors(chosen, 1, most)
+        for name in ("ports_tried", "hosts_tried"):
+            self.scale(self.some(~self.is_normal, 0.15), [name], 1, 1.8)
         is_work = self.some(self.is_normal & (self.row.outcome == SERVED), 0.1)
         self.borrow(is_work, self.labels == PROBE, PORTS + HOSTS, on_top=True)
 

@@ -4,22 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
 
-from sensor.detect.classes import ATTACK_CLASSES, AttackClass, Phase
+from sensor.detect.classes import ATTACK_CLASSES, SEVERITY_OF, AttackClass, Phase
 from sensor.detect.incident import Incident
 from sensor.detect.rules import Network
 from sensor.flows.addresses import Address, to_address
 from sensor.flows.terms import UNUSED
 
-#: Impact, on Elastic's scale.
-SEVERITIES = {21: "low", 47: "medium", 73: "high", 99: "critical"}
-#: For each class: when the source is someone else, and when it is one of our hosts, which may be taken over.
-SEVERITY_OF: dict[AttackClass, tuple[int, int]] = {
-    "probe": (21, 73),
-    "dos": (73, 99),
-    "r2l": (73, 99),
-    "u2r": (99, 99),
-    "attack": (47, 73),
-}
 DIRECTIONS = {(False, True): "ingress", (True, False): "egress", (True, True): "internal", (False, False): "external"}
 #: From this many fruitless packets a second, a source that sends under half of them is only one of a crowd.
 CROWD_PACKETS = 50

@@ -118,6 +118,8 @@ OWN_FEATURES = (
     Feature("opening", "word", "kind", "What the first packet was", "it began with {}",
             OPENINGS + ANSWERS, OPENING_PHRASES),
     Feature("outcome", "word", "outcome", "How far the connection got", "the connection {}", OUTCOMES, OUTCOME_PHRASES),
+    Feature("overdue", "yes/no", "outcome", "Still unanswered a second or more after its start",
+            "still no answer after a second: {}"),
     Feature("to_group", "yes/no", "kind", "The target is a multicast or broadcast address",
             "sent to a multicast or broadcast address: {}"),
     Feature("from_server", "yes/no", "kind", "The first packet seen came from the responder",

@@ -7,7 +7,7 @@ cdef extern from "stdbool.h":
     ctypedef bint flag_t "bool"
 
 cdef int FIN, SYN, RST, ACK, URG, TCP, ICMP, SOURCE, TARGET, NO_ERROR, SYN_ERROR, RESET_ERROR
-cdef int OTH, SF, S0, S1, S2, S3, SH, REJ, RSTO, RSTR, RSTOS0, BARE_SYN, SYN_ACK
+cdef int OTH, SF, S0, S1, S2, S3, SH, REJ, RSTO, RSTR, RSTOS0, BARE_SYN, FILLER, SYN_ACK
 cdef int UNANSWERED, REFUSED, HALF_OPEN, UNUSED, SERVED, UNKNOWN, TLS
 cdef int64_t SECOND, MAX_GAP_BYTES, PAUSE, ATTEMPT_TIMEOUT, STALLED_REPLY_BYTES
 
@@ -21,7 +21,7 @@ cdef class Connection:
     cdef int32_t waste_packets
     cdef uint8_t[2] sent
     cdef uint8_t protocol, ip_protocol, client, opening, outcome, stage
-    cdef flag_t is_closed, is_over, is_reset_by_server, client_waits, window_full, to_group, is_land
+    cdef flag_t is_closed, is_over, is_reset_by_server, client_waits, window_full, to_group, is_land, is_junk
     cdef uint16_t source_port, target_port, interface
     cdef int32_t urgent, bad_fragments, trickles, server_turns
 

@@ -13,6 +13,7 @@ from sensor.flows.packet import Packet
 from sensor.flows.terms import (
     ACK,
     BARE_SYN,
+    FILLER,
     FIN,
     HALF_OPEN,
     ICMP,
@@ -87,6 +88,7 @@ class Connection:
         self.to_group = packet.to_group
         self.is_land = False
         self.opening = opening
+        self.is_junk = opening == FILLER  # until the size changes; a server's complaint about junk is no exchange
         self.client = client
         self.start = self.last = self.spoke_at = now
 
@@ -135,7 +137,10 @@ class Connection:
         else:
             self.payload_bytes[side] += packet.payload_bytes
             if side == TARGET:
-                self.reach(SERVED)
+                self.reach(UNUSED if self.is_junk else SERVED)
+            elif self.is_junk:
+                datagrams = self.packets[SOURCE] // packet.pieces + 1
+                self.is_junk = self.payload_bytes[SOURCE] == datagrams * packet.payload_bytes
         self.packets[side] += packet.pieces
         return has_new_data
 

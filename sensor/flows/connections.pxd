@@ -7,7 +7,7 @@ from sensor.flows.rows cimport Rows
 from sensor.flows.table cimport Table
 from sensor.flows.windows cimport Windows
 
-cdef int TCP, NO_SLOT, UNUSED, WASTE_BATCH, HELD, CLOSED, QUIET, OPEN, LAST_OPEN, FIRST_REVIEW_PACKETS, MAX_REVIEW_STRIDE
+cdef int FEW_HOSTS, MANY_HOSTS, UNANSWERED, TCP, NO_SLOT, UNUSED, WASTE_BATCH, HELD, CLOSED, QUIET, OPEN, LAST_OPEN, FIRST_REVIEW_PACKETS, MAX_REVIEW_STRIDE
 cdef int64_t SECOND, TCP_TIMEOUT, TIMEOUT, LINGER, HOLD
 
 @cython.final

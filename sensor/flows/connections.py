@@ -19,7 +19,7 @@ from sensor.flows.hashing import Hasher
 from sensor.flows.limits import Limits
 from sensor.flows.rows import Rows
 from sensor.flows.table import Table
-from sensor.flows.terms import TCP, UNUSED, WASTE_BATCH
+from sensor.flows.terms import TCP, UNANSWERED, UNUSED, WASTE_BATCH
 from sensor.flows.windows import Windows
 
 HOLD, LINGER = SECOND // 5, 5 * SECOND
@@ -30,6 +30,7 @@ DELAYS = (HOLD, LINGER, TIMEOUT, *(SECOND << step for step in range(7)))
 LAST_OPEN = len(DELAYS) - 1
 #: A busy connection is also scored at this many packets, and then each time that it has half as many again.
 FIRST_REVIEW_PACKETS, MAX_REVIEW_STRIDE = 256, 16384
+FEW_HOSTS, MANY_HOSTS = 5, 200
 
 
 class Connections:
@@ -114,7 +115,12 @@ class Connections:
             self.schedule(connection, slot, OPEN)
         else:
             self.score(connection, slot)
-            self.schedule(connection, slot, CLOSED if connection.is_closed else QUIET)
+            # Silence from a few dozen hosts is a sweep, or only a slow link. A second look tells which.
+            if connection.outcome == UNANSWERED and FEW_HOSTS <= self.behaviour.sweep.dead < MANY_HOSTS:
+                connection.scored_packets = 0
+                self.schedule(connection, slot, OPEN)
+            else:
+                self.schedule(connection, slot, CLOSED if connection.is_closed else QUIET)
 
     def review(self, connection: Connection, slot: int) -> None:
         has_news = connection.total_packets() != connection.scored_packets
@@ -142,7 +148,7 @@ class Connections:
 
     def finish(self, connection: Connection, slot: int) -> None:
         connection.is_over = True
-        has_news = not connection.is_closed and connection.total_packets() != connection.scored_packets
+        has_news = connection.stage != CLOSED and connection.total_packets() != connection.scored_packets
         has_news |= connection.settled_failures() > connection.counted_failed
         if has_news or connection.counted_open or connection.counted_stalled:
             self.settle(connection)
@@ -158,7 +164,7 @@ class Connections:
 
     def finish_all(self) -> None:
         """Ends every connection, in the order of their starts."""
-        self.run_timers(self.now + HOLD)
+        self.run_timers(self.now + HOLD + self.delays[OPEN])
         serials = np.zeros(len(self.records), np.int64)
         for slot in range(len(self.records)):
             serials[slot] = self.get(slot).serial
@@ -176,7 +182,7 @@ class Connections:
         if packets >= connection.review_packets:
             connection.review_packets = packets + min(packets // 2, MAX_REVIEW_STRIDE)
         if self.final_only:
-            self.rows.remember(slot, self.behaviour)
+            self.rows.remember(connection, slot, self.behaviour, self.now)
         else:
             self.rows.add(connection, slot, self.behaviour, self.now, self.skew)
             if self.rows.is_full():

@@ -12,7 +12,7 @@ cdef struct Features:
     float dst_host_count, dst_host_srv_count, dst_host_same_srv_rate, dst_host_diff_srv_rate
     float dst_host_same_src_port_rate, dst_host_srv_diff_host_rate
     float dst_host_serror_rate, dst_host_srv_serror_rate, dst_host_rerror_rate, dst_host_srv_rerror_rate
-    float opening, outcome, to_group, from_server, packet_bytes, unanswered_packets, trickles
+    float opening, outcome, overdue, to_group, from_server, packet_bytes, unanswered_packets, trickles
     float ports_tried, ports_unused, ports_dead, hosts_tried, hosts_unused, hosts_dead, hosts_adjacent
     float visits, served_rate, failed_logins, failed_login_rate, open_connections, stalled_connections, source_waste
     float target_connections, target_waste, target_waste_bytes, target_sources, target_dead, target_stalled
@@ -25,7 +25,7 @@ cdef struct Facts:
     uint16_t source_port, target_port, interface
     uint8_t ip_protocol, protocol
 
-cdef int SOURCE, TARGET, S0, S1, FIELD_BITS, SYN_ERROR, RESET_ERROR, SIZE, DISTINCT
+cdef int SOURCE, TARGET, S0, S1, UNANSWERED, FIELD_BITS, SYN_ERROR, RESET_ERROR, SIZE, DISTINCT
 cdef int64_t SECOND
 
 @cython.final
@@ -40,13 +40,13 @@ cdef class Rows:
     cdef bint is_full(self) noexcept
     cpdef void clear(self) noexcept
     cdef int add(self, Connection connection, int slot, Behaviour behaviour, int64_t now, int64_t skew) except -1
-    cdef int remember(self, int slot, Behaviour behaviour) except -1
+    cdef int remember(self, Connection connection, int slot, Behaviour behaviour, int64_t now) except -1
     cdef int add_final(self, Connection connection, int slot, int64_t now, int64_t skew) except -1
     cdef inline int append(self, Features row, Connection connection, int slot, int64_t now, int64_t skew) except -1
     cdef inline Features with_own(self, Features row, Connection connection)
 
 cdef Features with_windows(Features row, Connection connection) noexcept
-cdef Features with_behaviour(Features row, Behaviour behaviour) noexcept
+cdef Features with_behaviour(Features row, Connection connection, Behaviour behaviour, int64_t now) noexcept
 cdef int field(int64_t census, int index) noexcept
 cdef float share(int part, int whole) noexcept
 cdef float variety(int64_t census) noexcept

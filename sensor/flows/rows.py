@@ -9,7 +9,7 @@ from sensor.flows.behaviour import Behaviour
 from sensor.flows.catalogue import FEATURES
 from sensor.flows.connection import Connection
 from sensor.flows.services import service_codes
-from sensor.flows.terms import FIELD_BITS, RESET_ERROR, S0, S1, SOURCE, SYN_ERROR, TARGET
+from sensor.flows.terms import FIELD_BITS, RESET_ERROR, S0, S1, SOURCE, SYN_ERROR, TARGET, UNANSWERED
 
 BATCH_ROWS = 1024
 SIZE, DISTINCT = 0, 3  # the fields of a census beside its errors
@@ -47,11 +47,11 @@ class Rows:
         self.size = 0
 
     def add(self, connection: Connection, slot: int, behaviour: Behaviour, now: int, skew: int) -> None:
-        self.append(with_behaviour(self.rows[self.size], behaviour), connection, slot, now, skew)
+        self.append(with_behaviour(self.rows[self.size], connection, behaviour, now), connection, slot, now, skew)
 
-    def remember(self, slot: int, behaviour: Behaviour) -> None:
+    def remember(self, connection: Connection, slot: int, behaviour: Behaviour, now: int) -> None:
         """Keeps the tallies of a scoring for the connection's final row, since they will have faded by then."""
-        self.latest[slot] = with_behaviour(self.latest[slot], behaviour)
+        self.latest[slot] = with_behaviour(self.latest[slot], connection, behaviour, now)
 
     def add_final(self, connection: Connection, slot: int, now: int, skew: int) -> None:
         self.append(self.latest[slot], connection, slot, now, skew)
@@ -113,7 +113,8 @@ def with_windows(row: Row, connection: Connection) -> Row:
     return row
 
 
-def with_behaviour(row: Row, behaviour: Behaviour) -> Row:
+def with_behaviour(row: Row, connection: Connection, behaviour: Behaviour, now: int) -> Row:
+    row.overdue = connection.outcome == UNANSWERED and now - connection.start >= SECOND
     visit, pair, sweep, target = behaviour.visit, behaviour.pair, behaviour.sweep, behaviour.target
     row.ports_tried, row.ports_unused, row.ports_dead = pair.tried, pair.unused, pair.dead
     row.hosts_tried, row.hosts_unused, row.hosts_dead = sweep.tried, sweep.unused, sweep.dead

@@ -1,6 +1,6 @@
 """Wording that `flowhawk alerts` and the dashboard share."""
 
-from sensor.detect.report import SEVERITIES
+from sensor.detect.classes import SEVERITIES
 
 SEVERITY_NUMBERS = {name: number for number, name in SEVERITIES.items()}
 LEARNER_NAMES = {"ann": "ANN", "svm": "SVM", "rf": "Random forest", "xgb": "XGBoost", "xgboost": "XGBoost"}

@@ -1,10 +1,16 @@
 """Alerts and summaries for people to read."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import click
 
-from sensor.detect.report import SEVERITIES
-from sensor.output.ecs import Alert
-from sensor.pipeline import Pipeline
+from sensor.detect.classes import SEVERITIES
+
+if TYPE_CHECKING:  # commands that only print alerts need not load the model's libraries
+    from sensor.output.ecs import Alert
+    from sensor.pipeline import Pipeline
 
 COLOURS = {"low": "cyan", "medium": "yellow", "high": "red", "critical": "magenta"}
 
@@ -26,7 +32,7 @@ def show_alert(alert: Alert) -> str:
 def summarise(pipeline: Pipeline) -> str:
     counts = pipeline.tracker.packet_counts()
     skipped = {"not IP": counts["not_ip"], "malformed": counts["malformed"], "truncated": counts["truncated"]}
-    held_back = {"allowed": int(pipeline.policy.allow_list.hits.sum())}
+    held_back = {"more allowed": int(pipeline.policy.allow_list.hits.sum())}
     parts = [
         _count(sum(counts.values()), "packet") + _aside(skipped),
         _count(pipeline.tracker.opened, "connection")

@@ -1,12 +1,17 @@
 """An alert in plain words."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
-from sensor.detect.explain import Reason
-from sensor.detect.report import Report
 from sensor.flows.catalogue import FEATURES, Feature
 from sensor.flows.terms import UDP
+
+if TYPE_CHECKING:  # the dashboard words alerts without loading the model's libraries
+    from sensor.detect.explain import Reason
+    from sensor.detect.report import Report
 
 RULE_NAMES = {
     "probe": "Network scan",

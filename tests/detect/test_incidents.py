@@ -28,7 +28,7 @@ def test_a_scan_is_one_start_and_one_end(flag):
 def test_a_long_attack_is_updated_ever_more_rarely(flag):
     flag(probe=dead)
     found = alerts(scan(1400, gap=1))
-    assert [alert["@timestamp"][14:19] for alert in found] == ["13:22", "14:23", "18:23", "34:23", "36:39"]
+    assert [alert["@timestamp"][14:19] for alert in found] == ["13:22", "14:23", "18:23", "34:23", "36:40"]
     assert [alert["event"]["sequence"] for alert in found] == [1, 2, 3, 4, 5]
 
 

@@ -39,7 +39,7 @@ def test_answers_and_a_traceroute_are_not_attempts():
 
 def test_a_flood_shows_as_a_rate_from_one_connection_or_from_a_crowd():
     frame = bytes(udp(bytes(100)))
-    one = scorings((step / 2000, frame) for step in range(12_000))[-1]
+    one = scorings((step / 2000, frame) for step in range(12_000))[-2]
     assert pick(one, "source_waste target_waste target_waste_bytes") == approx((2000, 2000, 200_000), rel=0.25)
     assert one["opening"] == "filler"
     crowd = scorings(forged_flood(12_000, gap=1 / 2000))[-1]
