@@ -9,9 +9,13 @@ COMPILED = $(wildcard sensor/*/*.pxd)
 SYSTEM_PYTHON ?= /usr/bin/python3
 PREFIX ?= /usr/local
 export SYSTEM_PYTHON PREFIX
+CAPTURES ?= build/bench
+LAB ?= build/lab
+LAB_TRAINING = $(foreach seed,1 2 3,$(LAB)$(seed)/manifest.csv)
+LAB_TEST = $(LAB)4/manifest.csv
 SOURCES = pyproject.toml setup.py requirements.lock $(COMPILED) $(COMPILED:.pxd=.py)
 
-.PHONY: demo test lint bench wheel wheels deb install uninstall lock clean
+.PHONY: demo test lint bench model wheel wheels deb install uninstall lock clean
 
 demo: $(VENV)/.sensor
 	$(BIN)/flowhawk demo
@@ -25,7 +29,16 @@ lint: $(VENV)/.everything
 	$(BIN)/mypy
 
 bench: $(VENV)/.everything
-	$(BIN)/python -m tests.benchmarks.replay $(CAPTURES)
+	$(BIN)/python -m tests.benchmarks.peers $(CAPTURES) $(if $(REAL),--real $(REAL))
+
+# Rebuilds the `live` model, as root. PUBLIC is a manifest of more captures to learn from; see docs/model.md.
+model: $(VENV)/.everything $(LAB_TRAINING) $(LAB_TEST)
+	$(BIN)/flowhawk-train fit --recipe live --no-report --out sensor/models/live \
+		$(addprefix --data ,$(LAB_TRAINING) $(PUBLIC)) --test $(LAB_TEST)
+	$(BIN)/python -m export.live.stock $(LAB_TRAINING)
+
+$(LAB)%/manifest.csv: | $(VENV)/.everything
+	$(BIN)/flowhawk-train lab --seed $* --out $(@D)
 
 wheel: $(VENV)/.sensor
 	$(BIN)/pip wheel --quiet --no-deps --no-build-isolation --wheel-dir dist .
