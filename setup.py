@@ -13,12 +13,13 @@ DIRECTIVES = {
     "cdivision": True,
     "cpow": True,
     "wraparound": False,  # a negative index is an error, like any other that is out of bounds
+    "initializedcheck": False,
     "auto_pickle": False,
 }
 
 #: Cython's own support code, built once instead of into each module.
 SHARED = "sensor._cython"
-FLAGS = ["-O2", "-g0"]
+FLAGS = ["-O3", "-g0", "-fno-plt"]
 
 extensions = [Extension(SHARED, ["build/cython/_cython.c"], extra_compile_args=FLAGS)] + [
     Extension(".".join(path.with_suffix("").parts), [str(path.with_suffix(".py"))], extra_compile_args=FLAGS)

@@ -38,6 +38,7 @@ cdef class Behaviour:
     cdef int64_t swept
 
     cdef void enter(self, Connection connection, int64_t now)
+    cdef int expect(self, Connection connection) except -1
     cdef void update(self, Connection connection, int64_t now)
     cdef int expire(self, int64_t now) except -1
     cdef int select(self, Connection connection, int64_t now, bint again) except -1

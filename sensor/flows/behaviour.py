@@ -122,6 +122,13 @@ class Behaviour:
             self.count_waste(connection)
         self.count_session(connection, now)
 
+    def expect(self, connection: Connection) -> None:
+        """Says which connection will enter next, so that its tallies can be fetched meanwhile."""
+        source, target, service = connection.source_id, connection.target_id, connection.target_service
+        self.visits.cache.table.index.expect(self.visit_key(source, target, service))
+        self.pairs.cache.table.index.expect(self.visit_key(source, target, 0))
+        self.sweeps.cache.table.index.expect(source + service)
+
     def update(self, connection: Connection, now: int) -> None:
         """Counts what has happened to a connection since it was last counted."""
         self.select(connection, now, False)

@@ -121,6 +121,8 @@ class Connections:
                 self.schedule(connection, slot, OPEN)
             else:
                 self.schedule(connection, slot, CLOSED if connection.is_closed else QUIET)
+        if self.table.length(HELD):
+            self.behaviour.expect(self.get(self.table.first(HELD)))
 
     def review(self, connection: Connection, slot: int) -> None:
         has_news = connection.total_packets() != connection.scored_packets

@@ -1,6 +1,9 @@
 cimport cython
 from libc.stdint cimport int64_t, uint64_t
 
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void *address) noexcept
+
 cdef uint64_t GOLDEN, MIXER
 
 @cython.final
@@ -18,6 +21,7 @@ cdef class IntMap:
     cdef int shift
 
     cdef int resize(self, int bits) except -1
+    cdef int expect(self, uint64_t key) except -1
     cpdef int64_t get(self, uint64_t key) except -1
     @cython.locals(before=int64_t, value=int64_t)
     cpdef int64_t add(self, uint64_t key, int64_t amount) except -1

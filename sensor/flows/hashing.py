@@ -2,6 +2,7 @@
 
 import os
 
+import cython
 import numpy as np
 
 GOLDEN, MIXER = 0x9E3779B97F4A7C15, 0xD6E8FEB86659FD93
@@ -58,6 +59,10 @@ class IntMap:
             if old[index + 1] != 0:
                 at = self.locate(old[index])
                 self.cells[at], self.cells[at + 1] = old[index], old[index + 1]
+
+    def expect(self, key: int) -> None:
+        """Has the processor fetch the key's cell meanwhile, since a full table is larger than its cache."""
+        prefetch(cython.address(self.cells[self.home(key)]))  # type: ignore[name-defined]  # noqa: F821 - in the .pxd
 
     def get(self, key: int) -> int:
         """The key's value, or 0."""

@@ -66,6 +66,7 @@ class Table:
     def release(self, slot: int) -> None:
         self.hide(slot)
         self.unlink(slot)
+        self.index.expect(self.links[self.links[slot].after].key)  # the next in its queue is likely the next to go
         self.links[slot].after = self.free
         self.free = slot
         self.size -= 1
