@@ -26,7 +26,7 @@ READ_BYTES = 256 << 10
 DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {b"\x1f": gzip.open, b"\xfd": lzma.open, b"B": bz2.open}
 
 
-def read_capture(path: str | Path) -> Iterator[Block]:
+def read_capture(path: str | Path, read_bytes: int = READ_BYTES) -> Iterator[Block]:
     """The packets of a pcap or pcapng file, compressed or not; `-` is standard input.
 
     A file that is cut off gives all that it holds and a warning. A damaged one gives all before the damage and then
@@ -38,16 +38,21 @@ def read_capture(path: str | Path) -> Iterator[Block]:
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from error
     with raw:
-        decompress = DECOMPRESSORS.get(cast(io.BufferedReader, raw).peek(1)[:1])
-        yield from _Reader(decompress(raw) if decompress else cast(io.BufferedIOBase, raw), name).blocks()
+        yield from read_stream(cast(io.BufferedReader, raw), name, read_bytes)
+
+
+def read_stream(raw: io.BufferedReader, name: str, read_bytes: int = READ_BYTES) -> Iterator[Block]:
+    decompress = DECOMPRESSORS.get(raw.peek(1)[:1])
+    return _Reader(decompress(raw) if decompress else raw, name, read_bytes).blocks()
 
 
 class _Reader:
-    def __init__(self, stream: io.BufferedIOBase, name: str) -> None:
+    def __init__(self, stream: io.BufferedIOBase, name: str, read_bytes: int) -> None:
+        self.read_bytes = read_bytes
         self.stream = stream
         self.name = name
         # Pages that no record ever reaches cost no memory.
-        self.buffer = np.empty(MAX_RECORD_BYTES + 2 * READ_BYTES, np.uint8).data
+        self.buffer = np.empty(MAX_RECORD_BYTES + 2 * read_bytes, np.uint8).data
         self.block = Block(self.buffer)
         self.end = 0
         self.discarded_bytes = 0
@@ -76,7 +81,7 @@ class _Reader:
     def fill(self) -> bool:
         """Reads whatever has arrived, so that a pipe is followed without delay. False at the end of the input."""
         try:
-            count = self.stream.readinto1(self.buffer[self.end : self.end + READ_BYTES])
+            count = self.stream.readinto1(self.buffer[self.end : self.end + self.read_bytes])
         except EOFError:
             self.cut_off = True
             return False
