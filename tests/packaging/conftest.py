@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -9,6 +10,17 @@ import pytest
 from tests.rig.container import Container, bootstrap
 from tests.rig.fixtures import CLIENT, LINK, NETWORK, client  # noqa: F401
 from tests.rig.sensor import ROOT
+
+
+@pytest.fixture(scope="package")
+def debian(need, tmp_path_factory):
+    """Call it for the folder of a minimal Debian, which is made while the package is built."""
+    need("debootstrap", "systemd-nspawn", "nsenter", "pgrep", root=True)
+    if root := os.environ.get("CONTAINER_ROOT"):
+        yield lambda: root
+        return
+    with ThreadPoolExecutor() as pool:
+        yield pool.submit(bootstrap, tmp_path_factory.mktemp("debian") / "root").result
 
 
 @pytest.fixture(scope="package")
@@ -32,19 +44,12 @@ def built(need, tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="package")
-def debian(need, tmp_path_factory):
-    need("debootstrap", "systemd-nspawn", "nsenter", "pgrep", root=True)
-    if not (root := os.environ.get("CONTAINER_ROOT")):
-        bootstrap(root := tmp_path_factory.mktemp("debian"))
-    return root
-
-
 @pytest.fixture
 def machine(debian, built, client, tmp_path):  # noqa: F811
     """A freshly booted server, with the client on its default route."""
-    subprocess.run(["cp", "-a", debian, tmp_path / "root"], check=True)
+    subprocess.run(["cp", "-a", debian(), tmp_path / "root"], check=True)
     with closing(Container(tmp_path / "root", {"/srv/built": built, "/srv/source": ROOT})) as container:
+        container.wait_for_boot()
         container.host.link(client, LINK, NETWORK)
         container.host.ip(f"route add default via {CLIENT}")
         yield container

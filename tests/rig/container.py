@@ -22,7 +22,10 @@ exec systemd-nspawn --boot --private-network --register=no --keep-unit --link-jo
 def bootstrap(root):
     """The host's own release, so that a package built on the host fits."""
     release = platform.freedesktop_os_release()["VERSION_CODENAME"]
+    root.mkdir()
+    root.chmod(0o755)  # whatever the umask, since it becomes /
     subprocess.run(["debootstrap", "--variant=minbase", f"--include={PACKAGES}", release, root], check=True)
+    return root
 
 
 class Container:
@@ -41,6 +44,9 @@ class Container:
             env=os.environ | {"GROUPS_TO_JOIN": " ".join(map(str, self._groups))},
             stdin=subprocess.DEVNULL,
         )
+        self.host = None
+
+    def wait_for_boot(self):
         self._init = wait_for(self._find_init)
         wait_for(lambda: self.run("systemctl is-system-running", check=False).stdout.strip() in ("running", "degraded"))
         self.host = Host(f"/proc/{self._init}/ns/net")
@@ -58,7 +64,8 @@ class Container:
         return self.run(f"systemctl show --value --property={name} {unit}").stdout.strip()
 
     def close(self):
-        self.host.close()
+        if self.host:
+            self.host.close()
         self._nspawn.terminate()  # it asks systemd for an orderly shutdown
         self._nspawn.wait(120)
         for group in self._groups:
