@@ -11,8 +11,8 @@ PREFIX ?= /usr/local
 export SYSTEM_PYTHON PREFIX
 CAPTURES ?= build/bench
 LAB ?= build/lab
-LAB_TRAINING = $(foreach seed,1 2 3,$(LAB)$(seed)/manifest.csv)
-LAB_TEST = $(LAB)4/manifest.csv
+LAB_TRAINING = $(foreach seed,1 2 3 4,$(LAB)$(seed)/manifest.csv)
+LAB_TEST = $(LAB)5/manifest.csv
 SOURCES = pyproject.toml setup.py requirements.lock $(COMPILED) $(COMPILED:.pxd=.py)
 
 .PHONY: demo test lint bench model wheel wheels deb install uninstall lock clean

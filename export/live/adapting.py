@@ -48,7 +48,7 @@ def adapt(paths: Sequence[Path], out: Path, seed: int, say: Callable[[str], None
         say("The live model raises no alert on these captures, so it was copied unchanged.")
     say(f"incidents in your captures: {len(before)} before, 0 after")
     say(
-        "lab attacks: none of {total} lost; {rows_before:,} of their rows flagged before, {rows_after:,} after".format_map(
+        "lab attacks: none of {total} lost; {rows_before:,} rows flagged before, {rows_after:,} after".format_map(
             attacks
         )
     )

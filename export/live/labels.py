@@ -46,7 +46,7 @@ def shows_probe(row: Any) -> Mask:
     is_attempt &= row.packet_bytes < 200  # a probe is small; large packets to random ports are a flood
     # Monitoring checks a dozen ports or neighbours, and peer-to-peer programs try scores of distant hosts.
     is_nearby = row.hosts_adjacent >= 0.6 * row.hosts_unused
-    is_sweep = np.where(is_nearby, (row.hosts_dead >= 13) | (row.hosts_unused >= 17), row.hosts_dead >= 120)
+    is_sweep = np.where(is_nearby, row.hosts_unused >= 17, row.hosts_dead >= 120)
     is_sweep &= (row.hosts_unused >= 0.5 * row.hosts_tried) & (row.served_rate < 0.3)
     is_sweep &= (row.outcome != UNANSWERED) | (row.overdue > 0) | (row.hosts_dead >= 190)
     return np.asarray(is_attempt & ((row.ports_dead >= 12) | is_sweep))
@@ -71,6 +71,7 @@ def flood_strength(row: Any) -> NDArray[np.float64]:
         (1000, (row.opening == FULL_SYN) & (row.outcome == UNUSED)),
         (550, (row.opening == FILLER) & (row.packet_bytes > 0) & is_main_source & (row.unanswered_packets > 4)),
         (500, (row.opening == FULL_SYN) & is_main_source),
+        (600, np.isin(row.opening, (LONE_ACK, DATA)) & (row.outcome == UNANSWERED) & is_main_source),
         (300, np.isin(row.opening, (FULL_SYN, LONE_ACK, DATA, RESET))),
     ]
     rate = np.select([condition for _, condition in cases], [rate for rate, _ in cases], 150)

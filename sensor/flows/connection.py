@@ -263,6 +263,8 @@ class Connection:
 
     def is_stalled(self) -> bool:
         """Whether the client holds up its first exchange, by never finishing the request or never reading the reply."""
+        if self.opening > BARE_SYN:  # met midstream, so its first exchange is long over
+            return False
         if self.window_full:
             return self.payload_bytes[1 - self.client] < STALLED_REPLY_BYTES and self.is_open()
         handshake_turns = 2 if self.dialect == TLS else 0

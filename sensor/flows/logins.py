@@ -46,6 +46,8 @@ MAX_PLAIN_REPLIES = 8
 #: No server allows this many turns before a login, so a session that gets there is past it.
 MAX_SSH_REPLIES = 40
 MAX_SSH_REFUSAL_BYTES = 160
+#: Each key that a client offers is refused too, so one person's failed session must not count for more than this.
+MAX_SSH_FAILURES = 3
 SSH_NEW_KEYS = 21  # RFC 4253: the last message in the clear
 
 
@@ -83,7 +85,7 @@ class Logins:
         self.requests, self.bodiless_requests = Prefixes(REQUESTS), Prefixes(BODILESS_REQUESTS)
         self.tls_hello, self.blank_line = Prefixes(TLS_HELLO), Prefixes(BLANK_LINE)
         self.ssh_greeting = Prefixes((b"SSH-",))
-        # Requests are searched for credentials only on ports that have asked for some.
+        # Requests after a connection's first are searched for credentials only on ports that have asked for some.
         self.challenging_ports = np.zeros(PORTS, np.uint8)
 
     def observe(self, connection: Connection, packet: Packet, from_client: bool, answers: bool) -> None:
@@ -96,7 +98,8 @@ class Logins:
         elif from_client:
             if connection.server_turns == 0:
                 self.read_first_request(connection, packet, answers)
-            if self.challenging_ports[packet.target_port] and not answers:
+            is_first = connection.dialect == HTTP and connection.server_turns == 0
+            if not answers and (is_first or self.challenging_ports[packet.target_port]):
                 connection.offer = self.read_offer(packet)
         elif answers:
             self.read_reply(connection, packet)
@@ -166,4 +169,4 @@ class Logins:
         elif size <= MAX_SSH_REFUSAL_BYTES:
             connection.replies += 1
             # Most clients begin by asking which methods there are, and the answer is a refusal too.
-            connection.failed_logins = max(1, connection.replies - 1)
+            connection.failed_logins = min(max(1, connection.replies - 1), MAX_SSH_FAILURES)

@@ -18,16 +18,16 @@ READ_BYTES = 2048
 
 def record(capture: Path, pipeline: Pipeline, alerts: list[Alert], history: Path) -> None:
     """Replays a capture. `alerts` is the list to which the pipeline adds its alerts."""
-    gauge, packets = Gauge(), 0
+    gauge, packets, now_s = Gauge(), 0, 0.0
     with closing(Store(history, HistorySettings().max_mb)) as store:
         for block in read_capture(capture, READ_BYTES):
             pipeline.feed(block)
             pipeline.flush()
-            packets += block.size
+            packets, now_s = packets + block.size, block.last_time / SECOND
             condition = Condition(interfaces=[Interface(capture.name, None, packets, 0)])
-            gauge.read(block.last_time / SECOND, pipeline, condition, "recording")
+            gauge.read(now_s, pipeline, condition, "recording")
         pipeline.finish()
-        gauge.read(block.last_time / SECOND, pipeline, condition, "recording")
+        gauge.read(now_s, pipeline, condition, "recording")
         gauge.drain(store.add_samples)
         for alert in alerts:
             store.add_alert(alert)

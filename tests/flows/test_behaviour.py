@@ -78,6 +78,10 @@ def test_only_a_held_up_first_exchange_is_a_stall(converse, stalled):
     assert max(row["open_connections"] for row in rows) == 30
 
 
+def test_a_one_sided_talker_met_midstream_is_no_stall():
+    assert {row["stalled_connections"] for row in scorings(Talk().tell("DaDaDa", pause=2))} == {0}
+
+
 def test_closed_connections_leave_the_open_and_stalled_counts():
     rows = crowd(lambda talk: talk.tell("D", b"GET / HTTP/1.1\r\n").tell("R", pause=5))
     assert pick(rows[-2], "open_connections stalled_connections target_stalled") == (0, 0, 0)

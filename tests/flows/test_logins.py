@@ -34,11 +34,11 @@ def test_bytes_in_the_middle_of_a_download_are_no_refusal():
 
 
 def test_a_401_is_a_failure_only_if_the_request_offered_a_password():
-    assert after_ten(lambda talk: talk.tell("D", WITH_PASSWORD).tell("d", UNAUTHORIZED)) == approx((9, 1), rel=0.01)
+    assert after_ten(lambda talk: talk.tell("D", WITH_PASSWORD).tell("d", UNAUTHORIZED)) == approx((10, 1), rel=0.01)
     assert after_ten(lambda talk: talk.tell("D", b"GET / HTTP/1.1\r\n\r\n").tell("d", UNAUTHORIZED)) == (0, 0)
 
 
-@pytest.mark.parametrize(("request_", "failures"), [(b"POST /login HTTP/1.1\r\n\r\n", 9), (WITH_PASSWORD, 0)])
+@pytest.mark.parametrize(("request_", "failures"), [(b"POST /login HTTP/1.1\r\n\r\n", 10), (WITH_PASSWORD, 0)])
 def test_a_403_is_a_failure_only_as_the_answer_to_a_form(request_, failures):
     assert after_ten(lambda talk: talk.tell("D", request_).tell("d", b"HTTP/1.1 403 No\r\n"))[0] == approx(
         failures, rel=0.01
@@ -55,13 +55,14 @@ def test_successes_lower_the_share_of_failures():
 @pytest.mark.parametrize(
     ("replies", "failures"),
     [
-        ([44, 52, 52, 52, 52], 30),
+        ([44, 52, 52, 52], 20),
+        ([44, *[52] * 9], 30),
         ([44, 52, 52, 52, 28, 600, 52], 0),
         ([64, 80, 80], 10),
         ([64, 48, 80, 80], 0),
         ([], 0),
     ],
-    ids=["three wrong", "right at last", "another cipher", "right at once", "key scan"],
+    ids=["two wrong", "many keys", "right at last", "another cipher", "right at once", "key scan"],
 )
 def test_ssh_logins_are_judged_by_the_sizes_of_replies(replies, failures):
     def converse(talk):

@@ -6,7 +6,7 @@ from export.live.harvest import harvest_all, to_table, varied_sample
 from export.live.labels import SHOWS
 from export.live.manifest import LABELS, read_manifests
 from export.live.stock import read_stock, write_stock
-from export.live.variations import Variations, with_variations
+from export.live.variations import vary, with_variations
 from sensor.errors import InputError
 from sensor.flows.catalogue import FEATURES
 from sensor.flows.terms import SERVED
@@ -83,7 +83,7 @@ def test_variations_are_sound_rows_in_their_originals_groups(harvests):
 
 def test_a_varied_attack_still_shows():
     table = to_table(read_stock())
-    varied = Variations(table.rows, table.labels, np.random.default_rng(0)).vary()
+    varied = vary(table.rows, table.labels, np.random.default_rng(0))
     assert np.isfinite(varied).all()
     assert varied.min() >= 0
     assert (varied != table.rows).any(axis=1).mean() > 0.8

@@ -1,125 +1,28 @@
-"""Made-up variations of real rows. Each changes only what must not change the verdict.
-
-Recorded captures are short, and few of them hold two things at once. Left to them alone, a model learns accidents: that
-a long-running host is odd, that sweeps go unanswered, or that a scan never shares its target with a busy client.
-"""
-
-from dataclasses import replace
-from typing import Any
+"""The same traffic at other sites: busier, longer running, further away, and beside other traffic."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from export.live.columns import named
-from export.live.labels import SHOWS, Mask, flood_strength
-from export.live.manifest import LABELS
-from export.table import Indices, Table
-from sensor.detect.bundle import Matrix
+from export.live.labels import flood_strength
+from export.live.variations.editor import DOS, HOSTS, LOAD, PORTS, PROBE, PROTOCOL_OF, R2L, WINDOWS, Editor
 from sensor.flows import terms
-from sensor.flows.catalogue import COLUMNS, KDD_FEATURES
 from sensor.flows.terms import DATAGRAM, FILLER, FULL_SYN, HALF_OPEN, SERVED, TCP, UDP, UNANSWERED, UNUSED
 
-NORMAL, PROBE, DOS, R2L = range(len(LABELS))
-COPIES = 2
-WINDOWS = [feature.name for feature in KDD_FEATURES[COLUMNS["count"] :]]
-RATES = ["target_connections", "target_waste", "target_waste_bytes", "target_dead"]
-LOAD = [*RATES, "target_sources"]
-PORTS = ["ports_tried", "ports_unused", "ports_dead"]
-HOSTS = ["hosts_tried", "hosts_unused", "hosts_dead", "hosts_adjacent"]
-#: What a connection's own packets were like.
-PACKETS = ["protocol_type", "opening", "outcome", "overdue", "from_server", "src_bytes", "packet_bytes"]
 
-
-class Variations:
-    def __init__(self, real: Matrix, labels: Indices, random: np.random.Generator) -> None:
-        self.real, self.labels, self.random = real, labels, random
-        self.rows = real.copy()
-        self.row = named(self.rows)
-        self.is_normal = labels == NORMAL
-
-    def vary(self) -> Matrix:
-        self.other_scans()
-        self.other_floods()
-        self.other_sessions()
-        self.other_malformed_packets()
-        for label in (PROBE, DOS, R2L):  # an attack that no longer shows goes back to what it was
-            is_spoilt = (self.labels == label) & ~SHOWS[LABELS[label]](self.row)
-            self.rows[is_spoilt] = self.real[is_spoilt]
+class OtherSites(Editor):
+    def vary(self) -> None:
         self.other_stacks()
         self.other_sizes()
         self.longer_running()
         self.heavier_loads()
         self.distant_clients()
         self.distant_servers()
+        self.few_or_slow()
         self.multicast()
         self.peer_to_peer()
         self.one_direction_only()
         self.busy_attacker()
         self.busy_target()
-        return self.rows
-
-    def other_scans(self) -> None:
-        """Any kind of probe, at any width and speed, on hosts that answer or not."""
-        row, is_probe = self.row, self.labels == PROBE
-        is_scan = is_probe & (row.ports_dead >= 12)
-        is_sweep = is_probe & ~is_scan
-        self.borrow(self.some(is_probe, 0.4), is_probe & (row.protocol_type <= UDP), PACKETS)
-        for among, names, count in ((is_scan, PORTS, "ports_dead"), (is_sweep, HOSTS, "hosts_unused")):
-            self.scale_to(self.some(among, 0.3), names, count, 12, 40)
-            self.scale_to(self.some(among, 0.3), names, count, 40, 60_000)
-        are_up = self.some(is_sweep, 0.25)
-        row.outcome[are_up], row.overdue[are_up] = UNUSED, 0
-        row.hosts_dead[are_up] *= self.random.random(are_up.sum()) ** 4
-        are_scattered = self.some(is_sweep & (row.hosts_dead > np.maximum(150, 0.9 * row.hosts_tried)), 0.4)
-        self.scale(are_scattered, ["hosts_adjacent"], 0.0001, 0.3)
-        self.scale(self.some(is_probe, 0.3), ["source_waste", *RATES], 0.01, 30)
-        self.scale(self.some(is_scan & (row.ports_dead > 40), 0.2), ["visits"], 1, 6)
-
-    def other_floods(self) -> None:
-        """Any kind of packet, at any rate, in many connections or in one."""
-        row = self.row
-        is_flood = (self.labels == DOS) & (flood_strength(row) >= 1)
-        is_single = row.source_waste > row.target_waste / 20
-        self.borrow(self.some(is_flood, 0.4), is_flood, PACKETS)
-        self.scale(self.some(is_flood, 0.4), ["src_bytes", "packet_bytes", "target_waste_bytes"], 0.05, 3)
-        is_answered = self.some(is_flood & (row.opening == FILLER), 0.2)
-        row.outcome[is_answered], row.overdue[is_answered] = UNUSED, 0
-        in_one = self.some(is_flood & is_single & (row.opening > terms.BARE_SYN) & (row.protocol_type <= UDP), 0.3)
-        row.unanswered_packets[in_one] = row.source_waste[in_one] * self.factors(in_one, 1, 100)
-        row.src_bytes[in_one] = row.unanswered_packets[in_one] * row.packet_bytes[in_one]
-        row.duration[in_one] = row.unanswered_packets[in_one] // row.source_waste[in_one] - 1
-        row.overdue[in_one] = (row.outcome[in_one] == UNANSWERED) & (row.duration[in_one] > 0)
-        row.visits[in_one] = row.target_connections[in_one] = row.target_dead[in_one] = 1
-        for share, low, high in ((0.3, 1.1, 3), (0.3, 3, 1000)):
-            strength = flood_strength(row)
-            chosen = self.some(is_flood & (strength > 0), share)
-            self.speed_up(chosen, self.factors(chosen, low, high) / strength[chosen])
-        self.scale(self.some(is_flood & ~in_one, 0.3), ["target_dead", "visits"], 1, 300)
-        self.scale(self.some(is_flood & ~in_one & ~is_single, 0.2), ["target_sources"], 0.02, 1)
-        self.scale(self.some(is_flood & (row.packet_bytes >= 200) & is_single, 0.2), PORTS, 1, 60_000)
-
-    def other_sessions(self) -> None:
-        row = self.row
-        is_guess, is_slow = self.labels == R2L, (self.labels == DOS) & (row.stalled_connections >= 25)
-        self.scale_to(self.some(is_guess, 0.5), ["failed_logins", "visits"], "failed_logins", 8, 3000)
-        names = ["stalled_connections", "open_connections", "target_stalled", "visits"]
-        self.scale_to(self.some(is_slow, 0.5), names, "stalled_connections", 25, 5000)
-        self.borrow(
-            self.some(is_guess | is_slow, 0.3),
-            self.is_normal & (row.outcome == SERVED),
-            ["src_bytes", "dst_bytes", "duration"],
-        )
-
-    def other_malformed_packets(self) -> None:
-        """One is enough, whatever else it looks like."""
-        row, is_dos = self.row, self.labels == DOS
-        is_unanswered = self.is_normal & (row.outcome < HALF_OPEN)
-        is_land, is_broken = self.some(is_dos & (row.land > 0), 0.6), self.some(is_dos & (row.wrong_fragment > 0), 0.6)
-        names = [*PACKETS, *LOAD, *PORTS, *HOSTS, "source_waste", "visits"]
-        self.borrow(is_land, is_unanswered & (row.opening <= terms.BARE_SYN), names)
-        self.borrow(is_broken, is_unanswered, names)
-        row.opening[self.some(is_land, 0.5)] = terms.BARE_SYN
-        row.wrong_fragment[self.some(is_broken, 0.5)] = 1
 
     def other_stacks(self) -> None:
         """TCP options, filler and the transport say something only about floods, and little at low rates."""
@@ -154,6 +57,10 @@ class Variations:
         self.scale(self.some(is_normal & (row.visits > 3.5) & (row.hosts_tried > 4), 0.4), HOSTS, 1, 50)
         self.scale(self.some(is_normal & (row.failed_login_rate < 0.6), 0.5), ["failed_logins"], 1, 100)
         self.scale(self.some(is_normal, 0.3), ["open_connections"], 1, 30)
+        is_streaming = self.some(is_normal & (row.outcome == SERVED) & (row.protocol_type == TCP), 0.03)
+        row.stalled_connections[is_streaming] = self.factors(is_streaming, 1, 16)  # a few one-way streams, as of logs
+        row.open_connections[is_streaming] += row.stalled_connections[is_streaming]
+        row.trickles[is_streaming], row.dst_bytes[is_streaming] = self.factors(is_streaming, 1, 100), 0
         # A service that worked a minute ago can be down now.
         was_served = self.some(is_normal & (row.outcome <= UNUSED) & (row.visits > 3), 0.2)
         row.served_rate[was_served] = self.random.random(was_served.sum())
@@ -189,6 +96,21 @@ class Variations:
             row.hosts_dead[chosen] = row.hosts_unused[chosen] = self.factors(chosen, 8, most)
             row.hosts_tried[chosen] = row.hosts_dead[chosen] * self.factors(chosen, least_tried, 3 * least_tried)
             row.hosts_adjacent[chosen] = row.hosts_tried[chosen] * self.random.random(chosen.sum()) ** 0.5
+
+    def few_or_slow(self) -> None:
+        """Packets of any kind are harmless at a low rate, to a handful of ports or hosts."""
+        row = self.row
+        is_quiet = self.is_normal & (row.outcome <= UNUSED) & (row.target_waste < 20) & (row.hosts_unused < 3)
+        chosen = self.some(is_quiet & (row.ports_unused < 3), 0.3)
+        self.repacket(chosen, range(len(PROTOCOL_OF)), 1400)
+        is_round = self.some(chosen, 0.5)
+        for names, most in ((PORTS, 10), (HOSTS, 15)):
+            count = self.random.uniform(1, most, is_round.sum())
+            for name in names:
+                row[name][is_round] = count
+        strength = flood_strength(row)
+        is_brisk = chosen & ~is_round & (strength > 0.001)
+        self.speed_up(is_brisk, np.maximum(1, self.factors(is_brisk, 0.1, 0.7) / strength[is_brisk]))
 
     def multicast(self) -> None:
         """Nobody answers, whatever the rate or the number of groups."""
@@ -248,55 +170,3 @@ class Variations:
         )  # slow requests from many sources
         for name in ("stalled_connections", "open_connections", "visits"):
             row[name][is_shared] = np.ceil(row[name][is_shared] / row.target_stalled[is_shared] * 4)
-
-    def speed_up(self, chosen: Mask, factors: NDArray[np.float64]) -> None:
-        """Multiplies the load on the target: a main source sends faster, and a crowd grows."""
-        row = self.row
-        is_single = row.source_waste[chosen] > row.target_waste[chosen] / 20
-        in_one = row.unanswered_packets[chosen] > 30
-        for name, grows in (
-            *((name, True) for name in ("target_waste", "target_waste_bytes")),
-            *((name, ~in_one) for name in ("target_connections", "target_dead")),
-            ("unanswered_packets", in_one),
-            ("source_waste", is_single),
-            ("visits", is_single & ~in_one),
-            ("target_sources", ~is_single),
-        ):
-            row[name][chosen] *= np.where(grows, factors, 1)
-
-    def some(self, among: Any, share: float) -> Mask:
-        return np.asarray(among & (self.random.random(len(self.rows)) < share))
-
-    def factors(self, chosen: Mask, low: float, high: float) -> NDArray[np.float64]:
-        return np.exp(self.random.uniform(np.log(low), np.log(high), int(chosen.sum())))
-
-    def scale(self, chosen: Mask, names: list[str], low: float, high: float) -> None:
-        self.multiply(chosen, names, self.factors(chosen, low, high))
-
-    def scale_to(self, chosen: Mask, names: list[str], leading: str, low: float, high: float) -> None:
-        """Scales the features together, so that the leading one lands in the range."""
-        self.multiply(chosen, names, self.factors(chosen, low, high) / np.maximum(1, self.row[leading][chosen]))
-
-    def multiply(self, chosen: Mask, names: list[str], factors: NDArray[np.float64]) -> None:
-        for name in names:
-            self.row[name][chosen] *= factors
-
-    def borrow(self, chosen: Mask, lenders: Any, names: list[str], *, on_top: bool = False) -> None:
-        """Takes these features from other real rows, in place of a row's own or on top of them."""
-        if lenders.any():
-            borrowed = named(self.real[self.random.choice(np.flatnonzero(lenders), chosen.sum())])
-            for name in names:
-                self.row[name][chosen] = borrowed[name] + self.row[name][chosen] * on_top
-
-
-def with_variations(table: Table, seed: int) -> Table:
-    """The table, which has all the catalogue's features, and COPIES times as many variations, each in its row's group.
-
-    Rows are drawn by their weight, so an attack of a single packet is seen in many settings.
-    """
-    random = np.random.default_rng(seed)
-    drawn = random.choice(len(table), COPIES * len(table), p=table.weights / table.weights.sum())
-    varied = Variations(table.rows[drawn], table.labels[drawn], random).vary()
-    both = table.take(np.concatenate([np.arange(len(table)), drawn]))
-    weights = np.concatenate([table.weights / table.weights.mean(), np.ones(len(drawn))])
-    return replace(both, rows=np.vstack([table.rows, varied]), weights=weights)
