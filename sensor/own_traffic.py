@@ -31,8 +31,10 @@ class OwnTraffic:
     ) -> None:
         self.configured = configured
         rules = [AllowRule(source=_plain(address), port=port) for address, port in sorted(self._scrapers.copy())]
-        if sources := [str(network) for network in ours]:
-            rules += [AllowRule(sources, _plain(address), port) for address, port in sorted(receivers)]
+        for address, port in sorted(receivers):
+            receiver = ip_address(_plain(address))
+            if sources := [str(network) for network in ours if network.version == receiver.version]:
+                rules.append(AllowRule(sources, str(receiver), port))
         if self._filed != (policy, rules):
             self._filed = (policy, rules)
             old_hits, policy.allow_list = policy.allow_list.hits, AllowList([*configured, *rules])

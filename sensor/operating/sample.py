@@ -8,7 +8,7 @@ from sensor import __version__
 from sensor.clock import to_text
 from sensor.flows.terms import IP_TCP
 from sensor.output.community_id import community_id
-from sensor.output.ecs import ECS_VERSION, SCHEMA_VERSION, Alert
+from sensor.output.ecs import ECS_VERSION, EVENT, SCHEMA_VERSION, Alert
 
 SOURCE, SOURCE_PORT, TARGET, TARGET_PORT = "203.0.113.7", 51514, "192.0.2.10", 22
 
@@ -21,10 +21,7 @@ def sample_alert(host: str) -> Alert:
         "message": "Test alert from flowhawk test-alert; nothing was attacked",
         "ecs": {"version": ECS_VERSION},
         "event": {
-            "kind": "alert",
-            "category": ["intrusion_detection", "network"],
-            "type": ["info"],
-            "dataset": "flowhawk.alert",
+            **EVENT,
             "id": secrets.token_hex(8),
             "sequence": 1,
             "severity": 21,

@@ -18,6 +18,7 @@ from sensor.output.wording import RULE_NAMES, headline, sentence
 Alert = dict[str, Any]
 
 ECS_VERSION, SCHEMA_VERSION = "9.4.0", 1
+EVENT = {"kind": "alert", "category": ["intrusion_detection", "network"], "type": ["info"], "dataset": "flowhawk.alert"}
 REASONS = 3
 #: Leaves room for a syslog header within the 2,048 bytes that RFC 5424 asks receivers to accept.
 MAX_JSON_BYTES = 1900
@@ -49,10 +50,7 @@ class AlertWriter:
             "message": headline(report),
             "ecs": {"version": ECS_VERSION},
             "event": {
-                "kind": "alert",
-                "category": ["intrusion_detection", "network"],
-                "type": ["info"],
-                "dataset": "flowhawk.alert",
+                **EVENT,
                 "id": self._digest(8, incident_id, report.time, self.sequence),
                 "sequence": self.sequence,
                 "severity": report.severity,
