@@ -107,13 +107,14 @@ def load_bundle(model: str | Path, threads: int = 1) -> Bundle:
     if not folder.is_dir():
         raise InputError(f"model {model}: not a folder, nor one of the bundled models ({', '.join(names)})")
     description = _parse_description(folder)
-    graph = _read(folder / GRAPH_FILE)
-    if hashlib.sha256(graph).hexdigest() != description.sha256:
+    with _checked(folder / GRAPH_FILE).open("rb") as file:  # in pieces, so that a wrong file costs no memory
+        is_intact = hashlib.file_digest(file, "sha256").hexdigest() == description.sha256
+    if not is_intact:
         raise InputError(
             f"{folder / GRAPH_FILE}: damaged, or from another bundle: its hash is not {DESCRIPTION_FILE}'s"
         )
     try:
-        bundle = Bundle(description, graph, threads)
+        bundle = Bundle(description, (folder / GRAPH_FILE).read_bytes(), threads)
         background = np.array(description.background, np.float32)
         shapes = {bundle.probabilities(background, output).shape for output in (OUTPUT, *description.learners)}
     except GRAPH_ERRORS as error:
@@ -130,7 +131,7 @@ class _Versioned(msgspec.Struct):
 def _parse_description(folder: Path) -> Description:
     path = folder / DESCRIPTION_FILE
     try:
-        text = _read(path).decode("utf-8-sig")
+        text = _checked(path).read_text("utf-8-sig")
         version = msgspec.json.decode(text, type=_Versioned).format
         if version != FORMAT:
             raise InputError(f"{path}: has format {version}, and this flowhawk reads format {FORMAT}; upgrade flowhawk")
@@ -139,10 +140,10 @@ def _parse_description(folder: Path) -> Description:
         raise InputError(f"{path}: {error}") from error
 
 
-def _read(path: Path) -> bytes:
+def _checked(path: Path) -> Path:
     limit = MAX_FILE_BYTES[path.name]
     if not path.is_file():
         raise InputError(f"{path}: missing; a model is a folder with {GRAPH_FILE} and {DESCRIPTION_FILE}")
     if path.stat().st_size > limit:
         raise InputError(f"{path}: larger than the limit of {limit >> 20} MB")
-    return path.read_bytes()
+    return path

@@ -128,3 +128,10 @@ def test_a_full_table_still_ends_every_incident_that_it_started(flag):
 def test_alerts_do_not_depend_on_where_blocks_are_cut_or_on_the_hash_keys():
     packets = merged(scan(200), forged_flood(3000, at=0.1))
     assert alerts(packets, per_block=7) == alerts(packets, per_block=5000) != []
+
+
+@pytest.mark.parametrize("step_s", [-86_400, -30, 30])
+def test_a_step_of_the_clock_neither_splits_an_incident_nor_hides_the_next(flag, step_s):
+    flag(probe=dead)
+    found = alerts([*scan(100), *scan(100, at=0.2 + step_s), *scan(100, at=200 + step_s, source=OTHER)])
+    assert story(found) == [(phase, source, SERVER) for source in (CLIENT, OTHER) for phase in ("start", "end")]
