@@ -52,7 +52,7 @@
 #       - url: tls://siem.example.org:6514    # or unix:///path, udp://host:514 or tcp://host:514
 #         format: json                        # or cef
 #         facility: local0                    # to local7; or user, daemon, auth or authpriv
-#         framing: counted                    # or newline; for TCP and TLS
+#         framing: counted                    # or newline, which over TLS is not standard
 #         cee: false                          # put @cee: before the JSON
 #         ca_file: null                       # PEM; null trusts the system's authorities
 #         cert_file: null                     # PEM, if the receiver asks for a client certificate

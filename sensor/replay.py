@@ -9,7 +9,7 @@ from sensor.capture.block import Block
 from sensor.capture.files import read_capture
 from sensor.errors import InputError
 
-#: Batches are handed on when they are full, and this often when a pipe is slow to fill them.
+#: Batches are handed on when they are full, and with the next block after this long, when a pipe is slow.
 FLUSH_S = 0.1
 
 

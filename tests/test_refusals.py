@@ -36,7 +36,7 @@ def test_an_absurd_length_in_a_capture(tmp_path, pack):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("a: " + "[" * 10**6, "levels"), (LAUGHS, "values"), ("#" * (5 << 20), "4 MB")],
+    [("a: " + "[" * 10**6, "line 1: "), (LAUGHS, "values"), ("#" * (5 << 20), "4 MB")],
     ids=["deep", "aliases", "large"],
 )
 def test_a_deep_or_oversized_configuration(tmp_path, text, cause):

@@ -7,6 +7,7 @@ cdef struct Frame:
     uint16_t link, interface
 
 cdef int64_t LAST_TIME
+cdef uint32_t MAX_WIRE_BYTES
 
 @cython.final
 cdef class Block:

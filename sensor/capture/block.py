@@ -7,6 +7,8 @@ import numpy as np
 MAX_FRAMES = 8192
 #: The largest packet, or other record in a capture file, that is read.
 MAX_RECORD_BYTES = 16 << 20
+#: A frame that claims more is corrupt; offload makes none beyond half a megabyte.
+MAX_WIRE_BYTES = 1 << 24
 #: The year 2200. Later times are corrupt, and would overflow both our arithmetic and `datetime`.
 LAST_TIME = 7_258_118_400_000_000
 FRAME = np.dtype(
@@ -37,7 +39,7 @@ class Block:
         frame.time = min(max(time, 0), LAST_TIME)
         frame.offset = offset
         frame.captured = captured
-        frame.length = max(length, captured)
+        frame.length = max(min(length, MAX_WIRE_BYTES), captured)
         frame.link = link
         frame.interface = interface
         self.frames[self.size] = frame

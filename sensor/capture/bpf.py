@@ -5,6 +5,7 @@ Run as a program, this compiles an expression. That happens in a child process, 
 
 import ctypes
 import json
+import re
 import socket
 import struct
 import subprocess
@@ -15,8 +16,8 @@ from sensor.errors import InputError
 
 Program = list[tuple[int, int, int, int]]
 
-#: Enough for any usual headers and the start of the payload. Sizes come from the headers, so they stay right.
-SNAP_BYTES = 512
+#: A whole frame at the usual MTU. Larger ones are cut, but sizes come from the headers, so they stay right.
+SNAP_BYTES = 1600
 BPF_RETURN = 0x06
 SO_ATTACH_FILTER = 26
 DLT_ETHERNET, DLT_RAW = 1, 12
@@ -27,6 +28,8 @@ COMPILE_S = 15
 def compile_filter(expression: str, has_ethernet: bool = True) -> Program:
     if not expression.strip():
         return [(BPF_RETURN, 0, 0, SNAP_BYTES)]
+    if re.search(r"\bvlan\b", expression):
+        raise InputError(f"filter: {expression!r}: the kernel hides VLAN tags from filters; watch the VLAN's interface")
     child = _run_compiler(expression, DLT_ETHERNET if has_ethernet else DLT_RAW)
     if child.returncode:
         cause = child.stderr.strip().rpartition("\n")[2] or f"its compiler ended with status {child.returncode}"

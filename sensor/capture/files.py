@@ -5,11 +5,10 @@ import gzip
 import io
 import logging
 import lzma
-import sys
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -34,11 +33,11 @@ def read_capture(path: str | Path, read_bytes: int = READ_BYTES) -> Iterator[Blo
     """
     name = "standard input" if path == "-" else str(path)
     try:
-        raw = sys.stdin.buffer if path == "-" else Path(path).open("rb")  # noqa: SIM115 - closed just below
+        raw = open(0 if path == "-" else path, "rb", closefd=path != "-")  # noqa: SIM115 - closed just below
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from error
     with raw:
-        yield from read_stream(cast(io.BufferedReader, raw), name, read_bytes)
+        yield from read_stream(raw, name, read_bytes)
 
 
 def read_stream(raw: io.BufferedReader, name: str, read_bytes: int = READ_BYTES) -> Iterator[Block]:

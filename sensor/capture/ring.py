@@ -46,10 +46,8 @@ class Ring:
         for _ in range(block.u32(self.at + BLOCK_PACKETS)):
             link, start = LINK_ETHERNET, block.u16(at + MAC_HEADER)
             if block.u16(at + HARDWARE_TYPE) not in (ARPHRD_ETHER, ARPHRD_LOOPBACK):
-                link, start = (
-                    LINK_RAW,
-                    block.u16(at + NETWORK_HEADER),
-                )  # whatever its header is, the kernel knows its end
+                # Whatever this link's header is, the kernel knows where it ends.
+                link, start = LINK_RAW, block.u16(at + NETWORK_HEADER)
             skipped = start - block.u16(at + MAC_HEADER)
             captured, length = max(0, block.u32(at + CAPTURED) - skipped), max(0, block.u32(at + LENGTH) - skipped)
             block.add(self.time(at), at + start, captured, length, link, self.interface)

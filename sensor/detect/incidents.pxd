@@ -26,7 +26,7 @@ cdef class Incidents:
     cdef int progress(self, Incident incident, int slot, Features features, Facts facts) except -1
     cpdef int advance(self, int64_t now) except -1
     cdef int announce(self, int slot, int64_t now) except -1
-    @cython.locals(kind=int)
+    @cython.locals(kind=int, has_same_ends=bint)
     cdef bint is_side_effect(self, Incident incident) except -1
     cdef int close(self, int slot, int64_t now) except -1
     cdef uint64_t key(self, Facts facts, int kind, bint by_target) noexcept

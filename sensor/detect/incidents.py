@@ -138,12 +138,15 @@ class Incidents:
     def is_side_effect(self, incident: Incident) -> bool:
         """Whether this is the few connections of one attack that the model gave another class."""
         facts = incident.facts
+        if facts.failed_logins:  # no scan or flood has that side effect
+            return False
         for kind in range(ATTACK):
             slot = self.table.find(self.key(facts, kind, kind == DOS))
             if kind == incident.kind or slot == NO_SLOT or self.table.queue_of(slot) < GATHERING:
                 continue
             other = self.get(slot)
-            has_same_ends = other.facts.source_low == facts.source_low and other.facts.target_low == facts.target_low
+            has_same_ends = self.key(other.facts, 0, False) == self.key(facts, 0, False)
+            has_same_ends &= self.key(other.facts, 0, True) == self.key(facts, 0, True)
             is_part = incident.flows < SIDE_EFFECT_FLOWS or -SECOND < incident.resumed_at - other.resumed_at < SECOND
             if has_same_ends and is_part and other.evidence > 2 * incident.evidence:
                 return True

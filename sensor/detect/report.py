@@ -50,7 +50,9 @@ def describe(incident: Incident, phase: Phase, now: int, local_networks: Sequenc
     else:
         sources = min(incident.peers.count(), incident.flows)
         # Packets that are built to break a host, or to draw a crowd's replies, need no answer and so no true source.
-        names_source = incident.has_main_peer() and not (features.land or features.wrong_fragment or features.to_group)
+        # A server that answers what it was asked, perhaps by a forger, is not to blame either.
+        is_doubtful = features.land or features.wrong_fragment or features.to_group or features.from_server
+        names_source = incident.has_main_peer() and not is_doubtful
 
     ports = min(incident.ports.count(), incident.flows)
     if ATTACK_CLASSES[incident.kind] == "probe":  # the first tries were not flagged, but the tallies have them
@@ -58,7 +60,7 @@ def describe(incident: Incident, phase: Phase, now: int, local_networks: Sequenc
         targets = max(targets, round(features.hosts_unused)) if not names_target else targets
 
     is_ours = [any(address in network for network in local_networks) for address in (source, target)]
-    from_us = is_ours[0] and (names_source or not is_ours[1])
+    from_us = is_ours[0] and not features.from_server and (names_source or not is_ours[1])
     attack_class = ATTACK_CLASSES[incident.kind]
     return Report(
         attack_class=attack_class,

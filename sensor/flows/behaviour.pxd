@@ -6,7 +6,7 @@ from sensor.flows.hashing cimport Hasher
 from sensor.flows.table cimport Cache
 
 cdef int HTTP, TCP, ICMP, SYN_ACK, HALF_OPEN, UNUSED, SERVED, REPLY, NO_SLOT, TICK_BITS, BEAT_BITS, WASTE_BATCH
-cdef int64_t SECOND
+cdef int64_t SECOND, STILL_SENDING
 cdef const float[::1] FAST_FADE, SLOW_FADE
 
 @cython.final

@@ -21,6 +21,8 @@ from sensor.flows.table import Cache
 from sensor.flows.terms import HALF_OPEN, HTTP, ICMP, NO_SLOT, REPLY, SERVED, SYN_ACK, TCP, UNUSED, WASTE_BATCH
 
 FAST, SLOW, LIFETIME = SECOND, 300 * SECOND, 900 * SECOND
+#: An open connection is counted at least this often.
+STILL_SENDING = 70 * SECOND
 #: Fast counts fade in ticks of 16 ms, and slow ones in beats of about a second.
 TICK_BITS, BEAT_BITS = 14, 20
 FAST_FADE = np.exp(-np.arange(1024) * (1 << TICK_BITS) / FAST).astype(np.float32)
@@ -176,7 +178,7 @@ class Behaviour:
         if slot == NO_SLOT:
             return False
         visit = self.visits.tallies[slot]
-        return now - visit.time < 70 * SECOND  # an open connection is counted at least this often
+        return now - visit.time < STILL_SENDING
 
     def count_distinct(self, connection: Connection) -> None:
         tried = 1 - self.visit.tried

@@ -69,7 +69,7 @@ KDD_FEATURES = (
             "the server sent {}"),
     Feature("land", "yes/no", "malformed", "Both ends have the same address and port",
             "sent from the target's own address and port: {}"),
-    Feature("wrong_fragment", "count", "malformed", "Fragments that overlap, are misaligned or end past 65,535 bytes",
+    Feature("wrong_fragment", "count", "malformed", "Fragments that overlap the one before, are misaligned or too long",
             "{} invalid IP fragment{s}", faithful=False),
     Feature("urgent", "count", "malformed", "TCP packets with the URG flag", "{} packet{s} marked urgent"),
 

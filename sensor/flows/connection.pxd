@@ -27,7 +27,7 @@ cdef class Connection:
 
     cdef uint8_t dialect, login_stage, offer
     cdef flag_t is_unfinished
-    cdef int32_t replies, ssh_accept_bytes, failed_logins, accepted_logins
+    cdef int32_t ssh_replies, ssh_accept_bytes, failed_logins, accepted_logins
 
     cdef int64_t start, skew, serial
     cdef uint64_t source_id, target_id, source_high, source_low, target_high, target_low

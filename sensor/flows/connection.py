@@ -106,9 +106,8 @@ class Connection:
 
         # The fields of the reader of first bytes.
         self.dialect = UNKNOWN
-        self.login_stage = self.offer = self.replies = self.ssh_accept_bytes = self.failed_logins = (
-            self.accepted_logins
-        ) = 0
+        self.login_stage = self.offer = self.ssh_replies = self.ssh_accept_bytes = 0
+        self.failed_logins = self.accepted_logins = 0
         self.is_unfinished = False
 
         # What the tallies hold of this connection.

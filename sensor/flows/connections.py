@@ -115,7 +115,7 @@ class Connections:
             self.schedule(connection, slot, OPEN)
         else:
             self.score(connection, slot)
-            # Silence from a few dozen hosts is a sweep, or only a slow link. A second look tells which.
+            # Silence from some dozens of hosts is a sweep, or only a slow link. A second look tells which.
             if connection.outcome == UNANSWERED and FEW_HOSTS <= self.behaviour.sweep.dead < MANY_HOSTS:
                 connection.scored_packets = 0
                 self.schedule(connection, slot, OPEN)

@@ -5,9 +5,8 @@ from sensor.flows.hashing cimport Hasher
 from sensor.flows.packet cimport Packet
 from sensor.flows.table cimport Table
 
-cdef int NO_SLOT, DECODED, OTHER, HEAD_BYTES, MAX_PAYLOAD_BYTES
+cdef int NO_SLOT, DECODED, OTHER, HEAD_BYTES, MAX_BYTES, IPV4_HEADER_BYTES
 cdef int64_t PATIENCE
-cdef uint64_t IPV4_MAPPED
 
 @cython.final
 cdef class Datagram:
@@ -17,7 +16,7 @@ cdef class Datagram:
     cdef bint to_group
 
     cdef void begin(self, Packet fragment, int interface) noexcept
-    @cython.locals(overlaps=bint, misaligned=bint)
+    @cython.locals(overlaps=bint, misaligned=bint, oversized=bint)
     cdef bint add(self, Packet fragment) noexcept
     cdef bint is_ready(self) noexcept
     cdef int64_t head_bytes(self) noexcept

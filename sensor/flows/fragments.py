@@ -6,11 +6,11 @@ from sensor.clock import SECOND
 from sensor.flows.hashing import Hasher
 from sensor.flows.packet import Packet
 from sensor.flows.table import Table
-from sensor.flows.terms import DECODED, IPV4_MAPPED, NO_SLOT, OTHER
+from sensor.flows.terms import DECODED, NO_SLOT, OTHER
 
 #: Enough for a transport header with options, even if it comes in 8-byte fragments.
 HEAD_BYTES = 128
-MAX_PAYLOAD_BYTES = 65535 - 20
+MAX_BYTES, IPV4_HEADER_BYTES = 65535, 20
 #: How long a datagram waits for missing fragments before it counts with what it has.
 PATIENCE = SECOND
 
@@ -34,7 +34,8 @@ class Datagram:
             return False
         overlaps = start < self.last_stop and stop > self.last_start
         misaligned = fragment.more_fragments and fragment.payload_bytes % 8 != 0
-        self.bad += overlaps or misaligned or stop > MAX_PAYLOAD_BYTES
+        oversized = stop > MAX_BYTES - (IPV4_HEADER_BYTES if fragment.is_ipv4() else 0)
+        self.bad += overlaps or misaligned or oversized
         self.last_start, self.last_stop = start, stop
         self.pieces += 1
         self.received += fragment.payload_bytes
@@ -108,10 +109,7 @@ class Fragments:
         length = min(datagram.received, datagram.reach)
         packet.end = at + datagram.head_bytes()
         packet.wire_end = at + length
-        if packet.source_high == 0 and packet.source_low >> 32 == IPV4_MAPPED >> 32:
-            verdict = packet.decode_transport(at, length)
-        else:
-            verdict = packet.ipv6_headers(at, at + length)
+        verdict = packet.decode_transport(at, length) if packet.is_ipv4() else packet.ipv6_headers(at, at + length)
         if verdict != DECODED:
             # Without a sound first fragment there are no ports, but a flood of such datagrams must still count.
             packet.protocol = OTHER

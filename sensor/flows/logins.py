@@ -41,8 +41,8 @@ BLANK_LINE = (b"\r\n\r\n", b"??\n\n")
 WATCHING, SSH_GREETED, SSH_KEYED, SSH_ASKED, SSH_AUTHENTICATING, DONE = range(6)
 #: What a request offered.
 NOTHING, PASSWORD, FORM = range(3)
-#: Reading stops after this many replies in a row that refuse nothing.
-MAX_PLAIN_REPLIES = 8
+#: A request that the capture cut short is taken to hold a password, unless it is as long as a browser's with cookies.
+MAX_TOOL_REQUEST_BYTES = 300
 #: No server allows this many turns before a login, so a session that gets there is past it.
 MAX_SSH_REPLIES = 40
 MAX_SSH_REFUSAL_BYTES = 160
@@ -93,7 +93,7 @@ class Logins:
         if connection.login_stage > WATCHING:
             if connection.login_stage < DONE:
                 self.follow_ssh(connection, packet, from_client, answers)
-        elif connection.replies == 0 and self.ssh_greeting.match(packet, 0):
+        elif not from_client and connection.server_turns <= 1 and self.ssh_greeting.match(packet, 0):
             connection.login_stage = SSH_GREETED
         elif from_client:
             if connection.server_turns == 0:
@@ -114,22 +114,18 @@ class Logins:
             connection.is_unfinished = packet.captured_payload() == size and not self.blank_line.match(packet, size - 4)
 
     def read_reply(self, connection: Connection, packet: Packet) -> None:
-        connection.replies += 1
-        if self.acceptances.match(packet, 0):
+        if connection.dialect == TLS:
+            connection.login_stage = DONE
+        elif self.acceptances.match(packet, 0):
             connection.accepted_logins += 1
         elif self.challenges.match(packet, 0):
             self.challenging_ports[packet.source_port] = True
             connection.failed_logins += connection.offer != NOTHING
-            connection.replies = 1
         elif self.forbidden.match(packet, 0):
             self.challenging_ports[packet.source_port] = True
             connection.failed_logins += connection.offer == FORM
-            connection.replies = 1
         elif self.refusals.match(packet, 0):
             connection.failed_logins += 1
-            connection.replies = 1
-        if connection.replies > MAX_PLAIN_REPLIES:
-            connection.login_stage = DONE
 
     def read_offer(self, packet: Packet) -> int:
         captured = packet.captured_payload()
@@ -138,7 +134,7 @@ class Logins:
         for index in range(captured):
             if packet.data[packet.payload_at + index] == ord("\n") and self.credentials.match(packet, index + 1):
                 return PASSWORD
-        return PASSWORD if captured < packet.payload_bytes else NOTHING
+        return PASSWORD if captured < packet.payload_bytes <= MAX_TOOL_REQUEST_BYTES else NOTHING
 
     def follow_ssh(self, connection: Connection, packet: Packet, from_client: bool, answers: bool) -> None:
         stage = connection.login_stage
@@ -162,11 +158,11 @@ class Logins:
             if size <= MAX_SSH_REFUSAL_BYTES:
                 connection.ssh_accept_bytes = size
                 connection.login_stage = SSH_AUTHENTICATING
-        elif size < connection.ssh_accept_bytes or connection.replies >= MAX_SSH_REPLIES:
+        elif size < connection.ssh_accept_bytes or connection.ssh_replies >= MAX_SSH_REPLIES:
             connection.failed_logins = 0
             connection.accepted_logins = 1
             connection.login_stage = DONE
         elif size <= MAX_SSH_REFUSAL_BYTES:
-            connection.replies += 1
+            connection.ssh_replies += 1
             # Most clients begin by asking which methods there are, and the answer is a refusal too.
-            connection.failed_logins = min(max(1, connection.replies - 1), MAX_SSH_FAILURES)
+            connection.failed_logins = min(max(1, connection.ssh_replies - 1), MAX_SSH_FAILURES)

@@ -3,7 +3,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 cdef int IP_ICMP, IP_TCP, IP_UDP, IP_ICMPV6, TCP, UDP, ICMP, OTHER
 cdef int LINK_NULL, LINK_ETHERNET, LINK_PPP, LINK_RAW, LINK_COOKED, LINK_COOKED2
-cdef int DECODED, FRAGMENT, NOT_IP, MALFORMED, TRUNCATED, MAX_HEADERS
+cdef int DECODED, FRAGMENT, NOT_IP, MALFORMED, TRUNCATED, MAX_HEADERS, LONGEST_QUOTED_BYTES
 cdef int TYPE_IPV4, TYPE_IPV6, TYPE_VLAN, TYPE_QINQ, TYPE_OLD_QINQ, TYPE_MPLS, TYPE_MPLS_MULTICAST, TYPE_PPPOE, MAX_8023
 cdef int HOP_BY_HOP, ROUTING, FRAGMENT_HEADER, AUTHENTICATION, DESTINATION_OPTIONS
 cdef uint64_t IPV4_MAPPED
@@ -21,6 +21,7 @@ cdef class Packet:
     cdef int decode(self, int link, Py_ssize_t at, Py_ssize_t captured, Py_ssize_t length) except -1
     cdef int decode_quote(self, Packet error) except -1
     cdef int decode_transport(self, Py_ssize_t at, int64_t length) except -1
+    cdef bint is_ipv4(self) noexcept
     cdef Py_ssize_t captured_payload(self) noexcept
     cdef int ethernet(self, Py_ssize_t at) except -1
     cdef int cooked(self, int kind, int packet_type, Py_ssize_t at) except -1

@@ -31,6 +31,8 @@ TYPE_MPLS, TYPE_MPLS_MULTICAST, TYPE_PPPOE, MAX_8023 = 0x8847, 0x8848, 0x8864, 1
 HOP_BY_HOP, ROUTING, FRAGMENT_HEADER, AUTHENTICATION, DESTINATION_OPTIONS = 0, 43, 44, 51, 60
 #: The most tags, labels or extension headers in a row.
 MAX_HEADERS = 64
+#: A quote does not say how long its packet was on the wire, so any length that the header can state is sound.
+LONGEST_QUOTED_BYTES = 40 + 65535
 
 
 class Packet:
@@ -73,8 +75,11 @@ class Packet:
         """Decodes the packet that an ICMP error quotes. Of its transport header, only the first 8 bytes are sure."""
         self.data = error.data
         self.source_port = -1
-        self.decode(LINK_RAW, error.payload_at, error.captured_payload(), 1 << 17)
+        self.decode(LINK_RAW, error.payload_at, error.captured_payload(), LONGEST_QUOTED_BYTES)
         return DECODED if self.source_port >= 0 else TRUNCATED
+
+    def is_ipv4(self) -> bool:
+        return self.source_high == 0 and self.source_low >> 32 == IPV4_MAPPED >> 32
 
     def captured_payload(self) -> int:
         return max(0, min(self.payload_bytes, self.end - self.payload_at))
@@ -158,6 +163,8 @@ class Packet:
         self.ip_protocol = self.u8(at + 6)
         self.source_high, self.source_low = self.u64(at + 8), self.u64(at + 16)
         self.target_high, self.target_low = self.u64(at + 24), self.u64(at + 32)
+        if self.is_ipv4():  # such a source would pass for an IPv4 host (RFC 4942)
+            return MALFORMED
         self.to_group |= self.u8(at + 24) == 0xFF
         return self.ipv6_headers(at + 40, at + 40 + length)
 

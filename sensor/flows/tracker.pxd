@@ -23,10 +23,11 @@ cdef class Tracker:
     cdef Logins logins
     cdef Packet packet, quote
     cdef int64_t[::1] verdicts
-    cdef int64_t fragments_due
+    cdef int64_t fragments_due, former_skew
 
     cpdef int feed(self, Block block) except -1
     cpdef int advance(self, int64_t time) except -1
+    cdef bint is_former_clock(self, int64_t time) noexcept
     cdef int run_until(self, int64_t now) except -1
     cdef int add_fragment(self, int interface) except -1
     cdef int take_datagram(self, int slot) except -1

@@ -51,6 +51,7 @@ class Tracker:
         self.connections = Connections(limits, self.hasher, on_rows, final_only)
         self.fragments = Fragments(limits.fragments, self.hasher)
         self.fragments_due = NEVER
+        self.former_skew = 0
         self.openings = Openings()
         self.logins = Logins()
         self.packet, self.quote = Packet(), Packet()
@@ -102,13 +103,21 @@ class Tracker:
         """Tells the time, by the packets' clock. The skew stays in whole seconds, since KDD's window counts those."""
         connections = self.connections
         step = time + connections.skew - connections.now
+        if not -MAX_DISORDER <= step <= MAX_DISORDER and self.is_former_clock(time):
+            connections.skew, self.former_skew = self.former_skew, connections.skew
+            step = time + connections.skew - connections.now
         if step > MAX_LEAP:
             self.run_until(connections.now + MAX_LEAP + step % SECOND)
-            connections.skew = connections.now - time
+            self.former_skew, connections.skew = connections.skew, connections.now - time
         elif step > 0:
             self.run_until(connections.now + step)
         elif step < -MAX_DISORDER:
+            self.former_skew = connections.skew
             connections.skew += -step // SECOND * SECOND
+
+    def is_former_clock(self, time: int) -> bool:
+        """Whether the last step was only a stray timestamp, or the packets come from two clocks."""
+        return -MAX_DISORDER <= time + self.former_skew - self.connections.now <= MAX_DISORDER
 
     def flush(self) -> None:
         """Hands over the rows that have not filled a batch."""

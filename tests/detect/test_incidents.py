@@ -135,3 +135,18 @@ def test_a_step_of_the_clock_neither_splits_an_incident_nor_hides_the_next(flag,
     flag(probe=dead)
     found = alerts([*scan(100), *scan(100, at=0.2 + step_s), *scan(100, at=200 + step_s, source=OTHER)])
     assert story(found) == [(phase, source, SERVER) for source in (CLIENT, OTHER) for phase in ("start", "end")]
+
+
+def test_a_scan_does_not_hide_the_guessing_that_follows_it(flag):
+    flag(probe=dead, r2l=lambda row: row.failed_logins > 0)
+    guesses = [
+        Talk(3 + step, 50000 + step, 2121).tell("ShAD").tell("d", b"530 No\r\n").tell("FfA") for step in range(5)
+    ]
+    assert [alert["rule"]["id"] for alert in alerts(merged(scan(1000), *guesses))][:2] == ["probe", "r2l"]
+
+
+def test_a_server_is_not_blamed_for_a_flood_of_its_replies(flag):
+    flag(dos=dead)
+    replies = [(step / 1000, udp(sport=53, dport=40000 + step, source=SERVER, target=CLIENT)) for step in range(50)]
+    alert = alerts(replies, local_networks=[SERVER])[0]
+    assert (alert["source"].get("ip"), alert["event"]["severity"]) == (None, 73)

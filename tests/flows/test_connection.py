@@ -168,3 +168,10 @@ def test_clock_steps_neither_lose_connections_nor_change_their_timestamps():
     rows = Flows().of((time, udp(sport=40000 + index)) for index, time in enumerate(times))
     assert [row["ts"] - 1_700_000_000 for row in rows] == [*times[:-1], 5]
     assert [row["count"] for row in rows] == [1, 1, 2, 3, 1, 2]
+
+
+@pytest.mark.parametrize("lag_s", [6, 4000, 1.7e9])
+def test_stray_old_timestamps_split_no_connection(lag_s):
+    talk = Talk().tell("ShADd").tell("Dd" * 30 + "FfA", pause=0.1)
+    packets = [each for time, packet in talk for each in ((time, packet), (time - lag_s, b"noise"))]
+    assert [pick(row, "flag duration") for row in flows(packets)] == [("SF", 6)]

@@ -72,3 +72,21 @@ def test_ssh_logins_are_judged_by_the_sizes_of_replies(replies, failures):
         return talk
 
     assert after_ten(converse)[0] == approx(failures, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("request_", "failures"), [(WITH_PASSWORD, 10), (b"GET / HTTP/1.1\r\nCookie: " + bytes(900), 0)]
+)
+def test_a_cut_request_counts_as_a_login_only_if_it_is_short(request_, failures):
+    talks = [Talk(number / 20, 40000 + number).tell("ShAD", request_).tell("d", UNAUTHORIZED) for number in range(10)]
+    assert flows(merged(*talks), snap=74)[-1]["failed_logins"] == approx(failures, rel=0.02)
+
+
+@pytest.mark.parametrize("opening", [b"SSH-x\r\n", b"NOOP\r\n"])
+def test_nothing_that_the_client_says_first_stops_the_count(opening):
+    def converse(talk):
+        for _ in range(12):
+            talk.tell("D", opening).tell("d", b"500 What?\r\n")
+        return talk.tell("D").tell("d", b"530 No\r\n")
+
+    assert after_ten(converse)[0] == approx(10, rel=0.01)

@@ -121,6 +121,7 @@ def test_a_short_snap_length_changes_no_state_or_size(client, server, snap):
         (ETHER / ip(proto=17) / b"abc", 99, "malformed"),
         (ETHER / SIX / IPv6ExtHdrDestOpt(len=200) / UDP(), 99, "malformed"),
         (bytes(ETHER)[:12] + b"\x81\x00\x00\x01" * 99, 999, "malformed"),
+        (ETHER / IPv6(src="::ffff:192.0.2.1", dst="::1") / UDP(), 99, "malformed"),
         (ETHER / ip() / TCP(), 40, "truncated"),
     ],
 )
@@ -185,3 +186,8 @@ def test_a_datagram_counts_without_a_lost_fragment_even_the_first():
 )
 def test_overlapping_and_oversized_fragments_are_wrong(parts):
     assert [row["wrong_fragment"] for row in flows([(0, part) for part in parts], link=101)] == [1]
+
+
+def test_the_largest_ipv6_datagram_is_not_wrong():
+    (row,) = flows([(0, part) for part in pieces(6, 65519)], link=101)
+    assert pick(row, "src_bytes wrong_fragment") == (65519, 0)

@@ -172,6 +172,7 @@ def test_a_host_without_a_default_route_is_asked_for_an_interface(server, client
 
 def test_a_bad_filter_is_refused(server):
     assert "filter: 'tcp prot 80': not valid" in refusal(server, *FLOWHAWK, "run", "--filter", "tcp prot 80")
+    assert "hides VLAN tags" in refusal(server, *FLOWHAWK, "run", "--filter", "vlan 10")
 
 
 def test_without_the_capability_the_message_says_what_to_do(need, server):
