@@ -49,6 +49,7 @@ def phrase(reason: Reason) -> str:
     """Such as `212 failed logins (usual: 0)`."""
     feature = FEATURES[reason.feature]
     value, usual = _spell(feature, reason.value), _spell(feature, reason.usual)
+    usual += ", but not always" if usual == value else ""  # it counts against the normal traffic that differs
     return f"{feature.wording.format(value, s='' if value == '1' else 's')} (usual: {usual})"
 
 
