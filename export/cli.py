@@ -4,15 +4,16 @@ import json
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
+import msgspec
 
 from export.lab.command import lab
 from export.live.commands import adapt, assess
 from export.options import apply_options, settings_options
 from export.recipes import RECIPES
-from export.settings import Settings, read_settings
+from export.settings import Settings, Target, read_settings
 from sensor import __version__
 from sensor.command import Commands
 from sensor.errors import InputError
@@ -20,9 +21,11 @@ from sensor.errors import InputError
 if TYPE_CHECKING:
     from sensor.detect.bundle import Bundle, Matrix
 
-FILE = click.Path(dir_okay=False, path_type=Path)
+FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 model_option = click.option("--model", required=True, help="A bundle's folder, or the name of a bundled model.")
+recipe_option = click.option("--recipe", required=True, type=click.Choice(list(RECIPES)), help="The method.")
+published_option = click.option("--as-published", is_flag=True, help="Start from the paper's settings.")
 
 
 class TrainingCommands(Commands):
@@ -50,12 +53,12 @@ main.add_command(assess)
 
 
 @main.command()
-@click.option("--recipe", required=True, type=click.Choice(list(RECIPES)), help="The method, and its default settings.")
+@recipe_option
 @click.option("--data", required=True, multiple=True, type=FILE, help="Labelled rows to learn from; repeatable.")
 @click.option("--test", multiple=True, type=FILE, help="Rows to report on, instead of a share of --data; repeatable.")
 @click.option("--out", required=True, type=FOLDER, help="The folder for the bundle, its metrics and its report.")
 @click.option("--name", help="The model's name in alerts; by default the recipe's.")
-@click.option("--as-published", is_flag=True, help="Start from the paper's settings.")
+@published_option
 @click.option("--config", type=FILE, help="A YAML file with any of the settings below. Options override it.")
 @click.option("--report/--no-report", default=True, help="Write report.html; on by default.")
 @click.option("--baselines", is_flag=True, help="Also measure XGBoost and AdaBoost alone.")
@@ -78,13 +81,10 @@ main.add_command(assess)
 @click.option("--dask", metavar="ADDRESS", help="Run them on this Dask scheduler's workers.")
 @settings_options
 def fit(recipe: str, out: Path, name: str | None, as_published: bool, config: Path | None, **options: Any) -> None:
-    """Train a model and export it as a bundle."""
-    settings = RECIPES[recipe].published if as_published else RECIPES[recipe].defaults
-    if settings is None:
-        raise InputError(f"--as-published: the recipe {recipe} is not from a paper")
+    """Train a model and export it as a bundle. `flowhawk-train settings` shows each recipe's defaults."""
     if name is not None and not re.fullmatch(r"[A-Za-z0-9._-]{1,40}", name):
         raise InputError(f"--name {name}: use 1 to 40 letters, digits, dots, hyphens and underscores")
-    settings = apply_options(read_settings(config, settings) if config else settings, options)
+    settings = _choose_settings(recipe, as_published, config, options)
 
     from export import fitting
 
@@ -94,11 +94,33 @@ def fit(recipe: str, out: Path, name: str | None, as_published: bool, config: Pa
     click.echo(f"{out}: accuracy {metrics['accuracy']:.2%} on {metrics['rows']['test']:,} held-out rows")
 
 
+@main.command("settings")
+@recipe_option
+@published_option
+@click.option("--target", type=click.Choice(get_args(Target)), help="The labels, on which a default may depend.")
+def show_settings(recipe: str, as_published: bool, **options: Any) -> None:
+    """Print a recipe's settings, as YAML for `fit --config`."""
+    click.echo(msgspec.yaml.encode(_choose_settings(recipe, as_published, None, options)), nl=False)
+
+
+def _choose_settings(name: str, as_published: bool, config: Path | None, options: dict[str, Any]) -> Settings:
+    def changed(settings: Settings) -> Settings:
+        return apply_options(read_settings(config, settings) if config else settings, options)
+
+    recipe = RECIPES[name]
+    if as_published:
+        if recipe.published is None:
+            raise InputError(f"--as-published: the recipe {name} is not from a paper")
+        return changed(recipe.published)
+    settings = changed(recipe.defaults)
+    return changed(recipe.binary) if recipe.binary and settings.target == "binary" else settings
+
+
 @main.command()
 @model_option
 @click.argument("file", type=FILE)
 def predict(model: str, file: Path) -> None:
-    """Score each row of FILE, in order, as CSV."""
+    """Score each row of FILE, in order, as CSV. `-` is standard input."""
     from export.prediction import write_predictions
 
     write_predictions(*_open(model, file), sys.stdout)

@@ -44,7 +44,7 @@ def settings_options(command: Command) -> Command:
 
 def apply_options(settings: Settings, options: Mapping[str, Any]) -> Settings:
     for name, (kind, _) in _fields().items():
-        if (value := options[name]) is not None:
+        if (value := options.get(name)) is not None:
             parsed = value.replace(",", " ").split() if isinstance(kind, inspect.VarTupleType) else value
             settings = override(settings, {name: parsed}, f"--{_flag(name)} {value}")
     return settings

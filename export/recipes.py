@@ -39,6 +39,8 @@ class Recipe:
     defaults: Settings
     #: What `--as-published` starts from instead.
     published: Settings | None = None
+    #: What replaces `defaults` for `--target binary`.
+    binary: Settings | None = None
     #: Reads `--data`, and `--test` if it is given.
     read: Callable[[Sequence[Path], Settings], "Table"] = _read_data_set
     #: Changes the training rows, once they are parted from the test rows.
@@ -101,10 +103,12 @@ HHO_STACK = Settings(
     meta_features=0,
     meta_weight=0.4,
 )
+#: XGBoost grows one tree a round instead of one for each class, which leaves time for more and finer rounds.
+HHO_STACK_BINARY = HHO_STACK.but(target="binary", boost_rounds=300, boost_rate=0.07, boost_depth=8)
 HHO_STACK_PUBLISHED = _PLAIN_META_FOREST.but(**_SECOND_PAPER, smote="full", folds=0)
 
 RECIPES = {
     "ann-svm-rf": Recipe(ANN_SVM_RF, ANN_SVM_RF_PUBLISHED),
-    "hho-stack": Recipe(HHO_STACK, HHO_STACK_PUBLISHED),
+    "hho-stack": Recipe(HHO_STACK, HHO_STACK_PUBLISHED, HHO_STACK_BINARY),
     "live": Recipe(LIVE, read=_read_captures, enrich=_enrich_captures, description=LIVE_DESCRIPTION),
 }

@@ -21,7 +21,7 @@ RUN_FILE = "run.json"
 VARIANTS = {
     "default": "",
     "reference": "--learners xgboost --no-stacking --selection none --scaling standard --no-one-hot --pieces 0 "
-    "--smote none --no-merge-repeats --boost-rate 0.3 --boost-features 1",
+    "--smote none --no-merge-repeats --boost-rounds 100 --boost-depth 6 --boost-rate 0.3 --boost-features 1",
     "published": "--as-published",
 }
 

@@ -58,7 +58,7 @@ def read_sheet(path: Path) -> Sheet:
 def _text(path: Path) -> str:
     try:
         # CIC-IDS2017 has a stray Windows-1252 dash in its labels, hence `replace`.
-        with xopen(path, "rt", encoding="utf-8-sig", errors="replace", threads=0) as file:
+        with xopen(str(path), "rt", encoding="utf-8-sig", errors="replace", threads=0) as file:
             text: str = file.read()
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error

@@ -6,16 +6,21 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+import sensor
 from export import reproduction
 from export.cli import main
+from export.recipes import RECIPES
+from export.settings import Settings, read_settings
 from sensor.detect.bundle import load_bundle
 from tests.export.samples import kdd_frame
 
+SENSOR = "from sensor.cli import main; main()"
 HOSTILE = '=1+<script>"$\\x$"'
 LIGHT = (
     "--recipe hho-stack --hawks 3 --hunts 2 --forest-trees 5 --meta-trees 5 --boost-rounds 5 --smote-cap 80 --folds 2"
@@ -30,8 +35,9 @@ def fit(data, out, *options):
     return run("fit", *LIGHT.split(), "--data", data, "--out", out, *options)
 
 
-def python(code, *arguments):
-    return subprocess.run([sys.executable, "-c", code, *map(str, arguments)], capture_output=True, text=True)
+def python(code, *arguments, stdin=None):
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    return subprocess.run(command, input=stdin, capture_output=True, text=True)
 
 
 def metrics_in(folder):
@@ -127,6 +133,28 @@ def test_options_override_the_file_which_overrides_the_recipe(data, tmp_path):
     assert load_bundle(tmp_path).description.classes == ["normal", "attack"]
 
 
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_printed_settings_read_back_the_same(recipe, tmp_path):
+    (tmp_path / "settings.yaml").write_text(run("settings", "--recipe", recipe).stdout)
+    assert read_settings(tmp_path / "settings.yaml", Settings(seed=9)) == RECIPES[recipe].defaults
+
+
+def test_a_binary_target_has_defaults_of_its_own():
+    printed = run("settings", "--recipe", "hho-stack", "--target", "binary").stdout
+    assert {"target: binary", "boost_rounds: 300"} <= set(printed.splitlines())
+
+
+def test_the_sensor_runs_a_stack_trained_on_its_own_flows(tmp_path):
+    capture = str(Path(sensor.__file__).with_name("demo.pcap.xz"))
+    flows = pd.read_csv(io.StringIO(python(SENSOR, "flows", capture).stdout))
+    is_scan = flows["ports_dead"] > 20
+    flows.assign(label=is_scan.map({True: "probe", False: "normal"})).to_csv(tmp_path / "flows.csv", index=False)
+    assert fit(tmp_path / "flows.csv", tmp_path, "--no-report", "--svm-rows", 500).exit_code == 0
+    alerts = [json.loads(line) for line in python(SENSOR, "replay", capture, "--model", tmp_path).stdout.splitlines()]
+    assert {alert["flowhawk"]["class"] for alert in alerts} == {"probe"}
+    assert set(flows["src_ip"][is_scan]) <= {alert.get("source", {}).get("ip") for alert in alerts}
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -178,9 +206,9 @@ def test_without_the_extra_it_says_what_to_install(data):
     )
 
 
-def test_predict_needs_no_training_library(unseen):
+def test_predict_reads_a_pipe_and_needs_no_training_library(unseen):
     code = "import sys; sys.modules.update(sklearn=None, tensorflow=None); from export.cli import main; main()"
-    assert len(python(code, "predict", "--model", "nsl-kdd", unseen).stdout.splitlines()) == 201
+    assert len(python(code, "predict", "--model", "nsl-kdd", "-", stdin=unseen.read_text()).stdout.splitlines()) == 201
 
 
 def test_tensorflow_says_nothing(data, tmp_path):
