@@ -23,6 +23,8 @@ from sensor.replay import replay
 MAX_ROWS = 400
 #: Rows go to one side of a split in runs of this many, so that a rare kind of capture is never held out whole.
 GROUP_ROWS = 50
+#: A small table gets shorter runs, or a split might find no normal one.
+MIN_GROUPS = 1000
 #: A long capture is sampled whenever this many rows have gathered, which bounds the memory that it takes.
 SPILL_ROWS = 200_000
 SHAPE_COLUMNS = [COLUMNS[feature.name] for feature in OWN_FEATURES if feature.unit != "word"]
@@ -92,10 +94,11 @@ def varied_sample(rows: Matrix, limit: int, random: np.random.Generator) -> Indi
 def to_table(harvests: Sequence[Harvest]) -> Table:
     """A capture's weight grows far more slowly than its rows, so that a flood of one connection is heard."""
     weights, groups, first_group = [], [], 0
+    run = max(1, min(GROUP_ROWS, sum(len(each.labels) for each in harvests) // MIN_GROUPS))
     for each in harvests:
         weights.append(each.emphasis * np.bincount(each.labels)[each.labels] ** -0.65)
-        groups.append(first_group + np.arange(len(each.labels)) // GROUP_ROWS)
-        first_group += len(each.labels) // GROUP_ROWS + 1
+        groups.append(first_group + np.arange(len(each.labels)) // run)
+        first_group += len(each.labels) // run + 1
     weight = np.concatenate(weights)
     return Table(
         features=tuple(FEATURES),

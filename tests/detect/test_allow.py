@@ -60,7 +60,7 @@ def test_many_rules_match_as_a_plain_search_does(seed):
     ]
     ends = [(address(version), address(version), dice.randint(1, 5)) for version in dice.choices([4, 6], k=150)]
     talks = [
-        Talk(index, 40000 + index, port, source, target).tell("S") for index, (source, target, port) in enumerate(ends)
+        Talk(index, 40000 + index, port, source, target).tell("Sr") for index, (source, target, port) in enumerate(ends)
     ]
     expected = sum(
         any(
