@@ -1,6 +1,7 @@
 """An allow rule, as the configuration gives it."""
 
 from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Annotated
 
@@ -15,9 +16,14 @@ MAX_NETWORK_PAIRS = 100_000
 EVERYWHERE = ["0.0.0.0/0", "::/0"]
 
 
+@lru_cache(maxsize=256)  # checking one rule asks for the same few again and again
+def _parse_network(text: str) -> Network:
+    return ip_network(text.strip(), strict=False)
+
+
 def parse_networks(key: str, texts: str | list[str]) -> list[Network]:
     try:
-        return [ip_network(text.strip(), strict=False) for text in ([texts] if isinstance(texts, str) else texts)]
+        return [_parse_network(text) for text in ([texts] if isinstance(texts, str) else texts)]
     except ValueError as error:
         raise ValueError(f"`{key}`: {error}") from error
 
