@@ -9,7 +9,9 @@ COMPILED = $(wildcard sensor/*/*.pxd)
 SYSTEM_PYTHON ?= /usr/bin/python3
 PREFIX ?= /usr/local
 export SYSTEM_PYTHON PREFIX
-CAPTURES ?= build/bench
+CAPTURES ?= build/bench$(SEED)
+MAKE_CAPTURES ?= ../shared/tools/make-bench-captures
+REAL ?= $(wildcard ../shared/captures/benign)
 LAB ?= build/lab
 LAB_TRAINING = $(foreach seed,1 2 3 4,$(LAB)$(seed)/manifest.csv)
 LAB_TEST = $(LAB)5/manifest.csv
@@ -28,8 +30,17 @@ lint: $(VENV)/.everything
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: $(VENV)/.everything
-	$(BIN)/python -m tests.benchmarks.peers $(CAPTURES) $(if $(REAL),--real $(REAL))
+bench: $(VENV)/.everything $(CAPTURES)/one.pcap build/nfstream/.installed
+	NFSTREAM_PYTHON=build/nfstream/bin/python $(BIN)/python -m tests.benchmarks.peers $(CAPTURES) $(if $(REAL),--real $(REAL))
+
+$(CAPTURES)/one.pcap:
+	@test -x $(MAKE_CAPTURES) || { echo "set CAPTURES to a folder of captures; see docs/performance.md"; exit 1; }
+	$(MAKE_CAPTURES) $(CAPTURES) $(SEED)
+
+build/nfstream/.installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet nfstream
+	touch $@
 
 # Rebuilds the `live` model, as root. PUBLIC is a manifest of more captures to learn from; see docs/model.md.
 model: $(VENV)/.everything $(LAB_TRAINING) $(LAB_TEST)
