@@ -13,6 +13,7 @@ cdef struct Entry:
     int32_t rule, classes, first_port, last_port, next
 
 cdef int HARMLESS, UDP, NO_PORT, NO_RULE
+cdef uint64_t IPV4_MAPPED
 
 @cython.final
 cdef class AllowList:

@@ -16,7 +16,7 @@ from sensor.detect.rules import AllowRule, Network
 from sensor.flows.addresses import to_halves
 from sensor.flows.hashing import Hasher, IntMap
 from sensor.flows.rows import Rows
-from sensor.flows.terms import UDP
+from sensor.flows.terms import IPV4_MAPPED, UDP
 
 NO_PORT = NO_RULE = -1
 SHAPE = np.dtype(
@@ -61,7 +61,7 @@ class AllowList:
         masks = self.shapes[shape]
         source = self.hasher.address(source_high & masks.source_high, source_low & masks.source_low)
         target = self.hasher.address(target_high & masks.target_high, target_low & masks.target_low)
-        is_ipv4 = source_high == 0 and source_low >> 32 == 0xFFFF
+        is_ipv4 = source_high == 0 and source_low >> 32 == IPV4_MAPPED >> 32
         ends = self.hasher.join(source, target) + is_ipv4  # so that ::/0 does not hold IPv4's addresses
         return self.hasher.join(self.hasher.join(ends, port if masks.by_port else 0), shape)
 

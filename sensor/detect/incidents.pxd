@@ -14,7 +14,7 @@ cdef int64_t NEVER, SECOND, QUIET, GATHER, FIRST_UPDATE, MAX_UPDATE_INTERVAL
 cdef class Incidents:
     cdef readonly Table table
     cdef public double needed_evidence
-    cdef readonly int64_t grouped, next_due
+    cdef readonly int64_t next_due
     cdef Hasher hasher, public_hasher
     cdef list records
     cdef object on_report

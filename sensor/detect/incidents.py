@@ -43,7 +43,6 @@ class Incidents:
         self.hasher = Hasher()
         self.public_hasher = Hasher(secret=False)  # for estimates, which should be the same in every run
         self.counted = np.zeros(limits.connections, np.int64)  # for each connection slot, the serial last counted
-        self.grouped = 0  # flagged rows
         self.next_due = NEVER
 
     def add_rows(self, rows: Rows, scores: NDArray[np.float32], classes: NDArray[np.int8]) -> None:
@@ -70,7 +69,6 @@ class Incidents:
         if self.counted[facts.slot] != facts.serial or incident.flows == 0:
             self.counted[facts.slot] = facts.serial
             incident.flows += 1
-        self.grouped += 1
         self.progress(incident, slot, features, facts)
 
     def open(self, key: int, now: int) -> int:
