@@ -90,7 +90,7 @@
 # The entries in each table. A full table ends its oldest entries early. Changing these takes a restart.
 #limits:
 #  # Connections followed at once.
-#  connections: 80000
+#  connections: 65536
 #  # For each of the tables that count recent behaviour by source, target and port.
 #  tallies: 32768
 #  # Destination hosts whose last connections are remembered.

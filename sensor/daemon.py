@@ -56,6 +56,7 @@ class Daemon:
         self._gauge = Gauge()
         destinations = plan_outputs(self.config)
         self.pipeline = Pipeline(self.config, socket.gethostname(), self._send)
+        self.pipeline.is_live = True
         self.pipeline.writer.interfaces = self.captures.names
         self.outputs = Outputs()
         self.outputs.apply(destinations + plan_history(self.config.history, self._gauge), self.config.queue_alerts)

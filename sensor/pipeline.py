@@ -45,6 +45,8 @@ class Pipeline:
         self.writer = AlertWriter(host)
         #: Used for direction and severity if the configuration names no local networks.
         self.own_networks: Sequence[Network] = ()
+        #: Whether an incident ends by the present clock. In files it ends by its own, since the next may be years on.
+        self.is_live = False
         self.scored = self.flagged = self.suppressed = 0
         self.alerts: Counter[tuple[AttackClass, int]] = Counter()
         self._on_alert = on_alert
@@ -88,7 +90,8 @@ class Pipeline:
     def _report(self, incident: Incident, phase: Phase, now: int) -> None:
         if phase == "update" and not incident.id:
             phase = "start"  # its first was held back
-        report = describe(incident, phase, now, self.policy.local_networks or self.own_networks)
+        time = self.tracker.time if self.is_live and phase == "end" else now - incident.facts["skew"]
+        report = describe(incident, phase, time, self.policy.local_networks or self.own_networks)
         # An incident that was announced always gets its end, and one that was not gets none.
         if not (incident.id if phase == "end" else self._throttle.admits(report.severity, now)):
             self.suppressed += 1

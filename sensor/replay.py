@@ -9,7 +9,7 @@ from sensor.capture.block import Block
 from sensor.capture.files import read_capture
 from sensor.errors import InputError
 
-#: Batches are handed on when they are full, and with the next block after this long, when a pipe is slow.
+#: Batches are handed on when they are full, when a pipe pauses, and after this long when it trickles.
 FLUSH_S = 0.1
 
 
@@ -26,7 +26,7 @@ def replay(paths: Iterable[str | Path], consumer: Consumer) -> None:
     flush_at = time.monotonic() + FLUSH_S
     try:
         for path in paths:
-            for block in read_capture(path):
+            for block in read_capture(path, on_pause=consumer.flush):
                 consumer.feed(block)
                 if time.monotonic() >= flush_at:
                     consumer.flush()

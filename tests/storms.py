@@ -71,6 +71,21 @@ STORMS = {
 }
 
 
+def fill_every_table(dice, count=400_000):
+    """Storms in a row. The second gives 1,024 hosts many ports each, and the fourth is 8,000 scanners."""
+    number = np.arange(count)
+    parts = [
+        STORMS["both"](count, dice),
+        storm(count, source=addresses(count, dice), target=(10 << 24) + number % 1024, sport=number, dport=number // 7),
+        STORMS["fragments"](count, dice),
+        storm(count, source=(11 << 24) + number // 50, target=(12 << 24) + number % 2, dport=number % 50),
+        STORMS["both"](count, dice),
+    ]
+    for index, records in enumerate(parts):
+        records["seconds"] += index * count // 50_000
+    return parts
+
+
 def feed_storm(consumer, records):
     content = pcap([]) + records.tobytes()
     block = Block(content)

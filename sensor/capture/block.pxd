@@ -18,7 +18,7 @@ cdef class Block:
     cdef readonly int64_t wire_bytes, last_time
 
     cpdef void clear(self) noexcept
-    cdef bint is_full(self) noexcept
+    cpdef bint is_full(self) noexcept
     cpdef int add(self, int64_t time, Py_ssize_t offset, uint32_t captured, uint32_t length, int link, int interface) except -1
     cdef int64_t u16(self, Py_ssize_t at) except -1
     cdef int64_t u32(self, Py_ssize_t at) except -1

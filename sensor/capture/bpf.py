@@ -19,6 +19,10 @@ Program = list[tuple[int, int, int, int]]
 #: A whole frame at the usual MTU. Larger ones are cut, but sizes come from the headers, so they stay right.
 SNAP_BYTES = 1600
 BPF_RETURN = 0x06
+#: A word, half or byte at a fixed offset, the same at an indexed one, and the length of an IPv4 header.
+BPF_PACKET_LOADS = (0x20, 0x28, 0x30, 0x40, 0x48, 0x50, 0xB1)
+#: The kernel counts offsets from here up from the network header (linux/filter.h).
+SKF_NET_OFF = -0x100000
 SO_ATTACH_FILTER = 26
 DLT_ETHERNET, DLT_RAW = 1, 12
 #: Well inside the service's watchdog interval.
@@ -35,9 +39,16 @@ def compile_filter(expression: str, has_ethernet: bool = True) -> Program:
         cause = child.stderr.strip().rpartition("\n")[2] or f"its compiler ended with status {child.returncode}"
         raise InputError(f"filter: {expression!r}: {cause}")
     return [
-        (code, if_true, if_false, min(value, SNAP_BYTES) if code == BPF_RETURN else value)
+        (code, if_true, if_false, _operand(code, value, has_ethernet))
         for code, if_true, if_false, value in json.loads(child.stdout)
     ]
+
+
+def _operand(code: int, value: int, has_ethernet: bool) -> int:
+    """A filter for any other link is compiled for bare IP, and then aimed past whatever header that link has."""
+    if code in BPF_PACKET_LOADS and not has_ethernet:
+        return (value + SKF_NET_OFF) & 0xFFFFFFFF
+    return min(value, SNAP_BYTES) if code == BPF_RETURN else value
 
 
 @lru_cache(maxsize=4)  # failures too, or one that does not suit a link would be compiled again every second

@@ -1,11 +1,10 @@
 """Streams a capture file, or standard input, as blocks of packets."""
 
 import bz2
-import gzip
 import io
 import logging
 import lzma
-import zlib
+import select
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ import numpy as np
 
 from sensor.capture.block import MAX_RECORD_BYTES, Block
 from sensor.capture.formats import Format, FormatError, recognise
+from sensor.capture.gzip_stream import GzipStream
 from sensor.capture.links import DECODED
 from sensor.errors import InputError
 
@@ -21,15 +21,18 @@ log = logging.getLogger(__name__)
 
 #: Small enough to stay in the processor's cache between the read and the decoding.
 READ_BYTES = 256 << 10
-#: By a file's first byte, which no capture has. Faster gzip libraries lose their last buffer when a file is cut off.
-DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {b"\x1f": gzip.open, b"\xfd": lzma.open, b"B": bz2.open}
+#: By a file's first byte, which no capture has.
+DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {b"\x1f": GzipStream, b"\xfd": lzma.open, b"B": bz2.open}
+PAUSE_S = 0.05
 
 
-def read_capture(path: str | Path, read_bytes: int = READ_BYTES) -> Iterator[Block]:
+def read_capture(
+    path: str | Path, read_bytes: int = READ_BYTES, on_pause: Callable[[], None] = lambda: None
+) -> Iterator[Block]:
     """The packets of a pcap or pcapng file, compressed or not; `-` is standard input.
 
     A file that is cut off gives all that it holds and a warning. A damaged one gives all before the damage and then
-    raises InputError.
+    raises InputError. `on_pause` is called whenever a pipe has had nothing to read for PAUSE_S.
     """
     name = "standard input" if path == "-" else str(path)
     try:
@@ -37,7 +40,13 @@ def read_capture(path: str | Path, read_bytes: int = READ_BYTES) -> Iterator[Blo
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}") from error
     with raw:
-        yield from read_stream(raw, name, read_bytes)
+        poller = select.poll()
+        poller.register(raw, select.POLLIN)
+        for block in read_stream(raw, name, read_bytes):
+            if block.size:
+                yield block
+            if not poller.poll(PAUSE_S * 1000):
+                on_pause()
 
 
 def read_stream(raw: io.BufferedReader, name: str, read_bytes: int = READ_BYTES) -> Iterator[Block]:
@@ -84,12 +93,13 @@ class _Reader:
         except EOFError:
             self.cut_off = True
             return False
-        except (OSError, lzma.LZMAError, zlib.error) as error:
+        except (OSError, lzma.LZMAError) as error:
             raise InputError(f"{self.name}: cannot be read as a capture: {error}") from error
         self.end += count
         return count > 0
 
     def split(self, layout: Format) -> Iterator[Block]:
+        """At least one block, which may be empty."""
         while True:
             self.block.clear()
             try:
@@ -97,9 +107,9 @@ class _Reader:
             except FormatError as error:
                 yield self.block
                 raise InputError(f"{self.name}: damaged at byte {self.discarded_bytes + layout.at}: {error}") from error
-            if self.block.size == 0:
-                return
             yield self.block
+            if not self.block.is_full():
+                return
 
     def discard(self, layout: Format) -> None:
         """Moves the unfinished record to the front of the buffer."""

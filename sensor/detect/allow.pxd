@@ -12,8 +12,7 @@ cdef struct Entry:
     int64_t expiry
     int32_t rule, classes, first_port, last_port, next
 
-cdef int HARMLESS, UDP, NO_PORT, NO_RULE
-cdef uint64_t IPV4_MAPPED
+cdef int HARMLESS, TCP, UDP, NO_PORT, NO_RULE
 
 @cython.final
 cdef class AllowList:
@@ -24,7 +23,6 @@ cdef class AllowList:
     cdef readonly object hits
     cdef int64_t[::1] hit_counts
 
-    @cython.locals(is_ipv4=uint64_t)
     cpdef uint64_t key(
         self, int shape, uint64_t source_high, uint64_t source_low, uint64_t target_high, uint64_t target_low, int port
     ) except? 0

@@ -9,6 +9,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from cython.cimports.sensor.flows.packet import is_ipv4
 from numpy.typing import NDArray
 
 from sensor.detect.classes import ATTACK_CLASSES, HARMLESS
@@ -16,7 +17,7 @@ from sensor.detect.rules import AllowRule, Network
 from sensor.flows.addresses import to_halves
 from sensor.flows.hashing import Hasher, IntMap
 from sensor.flows.rows import Rows
-from sensor.flows.terms import IPV4_MAPPED, UDP
+from sensor.flows.terms import TCP, UDP
 
 NO_PORT = NO_RULE = -1
 SHAPE = np.dtype(
@@ -61,8 +62,7 @@ class AllowList:
         masks = self.shapes[shape]
         source = self.hasher.address(source_high & masks.source_high, source_low & masks.source_low)
         target = self.hasher.address(target_high & masks.target_high, target_low & masks.target_low)
-        is_ipv4 = source_high == 0 and source_low >> 32 == IPV4_MAPPED >> 32
-        ends = self.hasher.join(source, target) + is_ipv4  # so that ::/0 does not hold IPv4's addresses
+        ends = self.hasher.join(source, target) + is_ipv4(source_high, source_low)  # ::/0 does not hold IPv4
         return self.hasher.join(self.hasher.join(ends, port if masks.by_port else 0), shape)
 
     def clear_allowed(self, rows: Rows, classes: NDArray[np.int8]) -> None:
@@ -75,7 +75,7 @@ class AllowList:
                     classes[index] = HARMLESS
 
     def match(self, facts: Any, kind: int) -> int:
-        port = facts.target_port if facts.protocol <= UDP else NO_PORT
+        port = facts.target_port if facts.protocol in (TCP, UDP) else NO_PORT
         for shape in range(len(self.shapes)):
             number = self.chains.get(
                 self.key(shape, facts.source_high, facts.source_low, facts.target_high, facts.target_low, port)

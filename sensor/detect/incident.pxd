@@ -3,19 +3,19 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from sensor.flows.rows cimport Facts, Features
 
-cdef int REGISTERS, REGISTER_BITS, UNUSED, PACKETS_PER_EVIDENCE
+cdef int REGISTERS, MAX_RANK, UNUSED, PACKETS_PER_EVIDENCE
 cdef int64_t SECOND
 cdef double EVIDENCE_FADE
 
 @cython.final
 cdef class Distinct:
-    cdef uint8_t[::1] registers
+    cdef uint8_t[512] ranks
     cdef uint64_t only
     cdef bint has_several
 
     cdef void restart(self, uint64_t fingerprint) noexcept
     cdef int add(self, uint64_t fingerprint) except -1
-    @cython.locals(rank=int)
+    @cython.locals(at=int, shift=int, rank=int, before=int)
     cdef int mark(self, uint64_t fingerprint) except -1
 
 @cython.final

@@ -12,8 +12,8 @@ import numpy as np
 from sensor.clock import SECOND
 from sensor.flows.terms import UNUSED
 
-REGISTER_BITS = 10
-REGISTERS = 1 << REGISTER_BITS
+#: Registers of four bits are enough for ten million distinct values.
+REGISTERS, MAX_RANK = 1024, 15
 #: Evidence loses 63% in a minute, so that stray flagged rows never add up to an incident.
 EVIDENCE_FADE = exp(-1.0 / 60)
 #: This many unanswered packets inside one connection weigh as much as one more connection.
@@ -25,8 +25,7 @@ CLEAR_LEAD = 0.6
 class Distinct:
     """Counts distinct fingerprints with HyperLogLog (Flajolet et al., 2007): one exactly, more to about 3%."""
 
-    def __init__(self) -> None:
-        self.registers = np.zeros(REGISTERS, np.uint8)
+    ranks: list[int]  # an array that holds two registers in each byte
 
     def restart(self, fingerprint: int) -> None:
         self.only = fingerprint
@@ -35,22 +34,24 @@ class Distinct:
     def add(self, fingerprint: int) -> None:
         if not self.has_several and fingerprint != self.only:
             self.has_several = True
-            self.registers[:] = 0
+            for at in range(REGISTERS // 2):
+                self.ranks[at] = 0
             self.mark(self.only)
         if self.has_several:
             self.mark(fingerprint)
 
     def mark(self, fingerprint: int) -> None:
-        register = fingerprint & (REGISTERS - 1)
+        at, shift = fingerprint >> 1 & (REGISTERS // 2 - 1), 4 * (fingerprint & 1)
         rank = 1
-        while rank < 50 and not fingerprint >> (64 - rank) & 1:
+        while rank < MAX_RANK and not fingerprint >> (64 - rank) & 1:
             rank += 1
-        self.registers[register] = max(self.registers[register], rank)
+        before = self.ranks[at] >> shift & MAX_RANK
+        self.ranks[at] += max(0, rank - before) << shift
 
     def count(self) -> int:
         if not self.has_several:
             return 1
-        ranks = np.asarray(self.registers)
+        ranks = np.ravel(np.divmod([self.ranks[at] for at in range(REGISTERS // 2)], MAX_RANK + 1))
         estimate = float(0.7213 / (1 + 1.079 / REGISTERS) * REGISTERS**2 / np.exp2(-1.0 * ranks).sum())
         empty = float((ranks == 0).sum())
         return max(2, round(REGISTERS * log(REGISTERS / empty) if empty and estimate < 2.5 * REGISTERS else estimate))

@@ -6,7 +6,7 @@ from sensor.flows.hashing cimport Hasher
 from sensor.flows.rows cimport Facts, Features, Rows
 from sensor.flows.table cimport Table
 
-cdef int NO_SLOT, HARMLESS, DOS, ATTACK, UDP, NEW, WEAK, GATHERING, ACTIVE
+cdef int NO_SLOT, HARMLESS, DOS, ATTACK, TCP, UDP, NEW, WEAK, GATHERING, ACTIVE
 cdef int SIDE_EFFECT_FLOWS
 cdef int64_t NEVER, SECOND, QUIET, GATHER, FIRST_UPDATE, MAX_UPDATE_INTERVAL
 

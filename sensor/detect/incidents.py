@@ -17,7 +17,7 @@ from sensor.flows.hashing import Hasher
 from sensor.flows.limits import Limits
 from sensor.flows.rows import Rows
 from sensor.flows.table import Table
-from sensor.flows.terms import NO_SLOT, UDP
+from sensor.flows.terms import NO_SLOT, TCP, UDP
 
 #: The queues: one flagged row so far, too little evidence, enough evidence, announced.
 NEW, WEAK, GATHERING, ACTIVE = range(4)
@@ -58,7 +58,7 @@ class Incidents:
             peer = hasher.address(facts.source_high, facts.source_low)
         else:
             peer = hasher.address(facts.target_high, facts.target_low)
-        port = hasher.address(facts.ip_protocol, facts.target_port if facts.protocol <= UDP else 0)
+        port = hasher.address(facts.ip_protocol, facts.target_port if facts.protocol in (TCP, UDP) else 0)
         key = self.key(facts, kind, by_target)
         slot = self.table.find(key)
         if slot == NO_SLOT:

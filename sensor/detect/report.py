@@ -37,7 +37,7 @@ class Report:
     facts: SimpleNamespace
 
 
-def describe(incident: Incident, phase: Phase, now: int, local_networks: Sequence[Network]) -> Report:
+def describe(incident: Incident, phase: Phase, time: int, local_networks: Sequence[Network]) -> Report:
     features, facts = SimpleNamespace(**incident.features), SimpleNamespace(**incident.facts)
     source = to_address(facts.source_high, facts.source_low)
     target = to_address(facts.target_high, facts.target_low)
@@ -65,7 +65,7 @@ def describe(incident: Incident, phase: Phase, now: int, local_networks: Sequenc
     return Report(
         attack_class=attack_class,
         phase=phase,
-        time=now - facts.skew,
+        time=time,
         first=incident.first,
         last=incident.last,
         decided_at=incident.decided_at,

@@ -29,9 +29,11 @@ cdef class Fragments:
     cdef list datagrams
     cdef uint8_t[::1] heads
     cdef int interface
+    cdef uint64_t last_piece
 
-    @cython.locals(datagram=Datagram)
-    cdef int add(self, Packet fragment, int interface, int64_t now) except -2
+    cdef uint64_t key(self, Packet fragment) noexcept
+    @cython.locals(datagram=Datagram, is_echo=bint)
+    cdef int add(self, Packet fragment, uint64_t key, int interface, int64_t now) except -2
     @cython.locals(count=int64_t, index=int64_t)
     cdef int keep_head(self, int slot, Datagram datagram, Packet fragment) except -1
     @cython.locals(datagram=Datagram)

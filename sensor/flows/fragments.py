@@ -63,12 +63,19 @@ class Fragments:
         self.heads = np.zeros(capacity * HEAD_BYTES, np.uint8)
         self.packet = Packet(self.heads)
         self.interface = 0
+        self.last_piece = 0  # the fragment that has just completed a datagram, which a mirror port may repeat
 
-    def add(self, fragment: Packet, interface: int, now: int) -> int:
-        """Returns the datagram's slot once it is ready to take. The table must not be full."""
+    def key(self, fragment: Packet) -> int:
         source = self.hasher.address(fragment.source_high, fragment.source_low)
         target = self.hasher.address(fragment.target_high, fragment.target_low)
-        key = self.hasher.join(self.hasher.join(source, target), fragment.fragment_id)
+        return self.hasher.join(self.hasher.join(source, target), fragment.fragment_id)
+
+    def add(self, fragment: Packet, key: int, interface: int, now: int) -> int:
+        """Returns the datagram's slot once it is ready to take. The table must have the key, or room for it."""
+        piece = self.hasher.join(key, fragment.fragment_offset)
+        is_echo, self.last_piece = piece == self.last_piece, 0
+        if is_echo:
+            return NO_SLOT
         slot = self.table.find(key)
         is_new = slot == NO_SLOT
         if is_new:
@@ -80,7 +87,10 @@ class Fragments:
             datagram.begin(fragment, interface)
         if datagram.add(fragment):
             self.keep_head(slot, datagram, fragment)
-        return slot if datagram.is_ready() else NO_SLOT
+        if not datagram.is_ready():
+            return NO_SLOT
+        self.last_piece = piece if datagram.pieces > 1 else 0
+        return slot
 
     def keep_head(self, slot: int, datagram: Datagram, fragment: Packet) -> None:
         start = fragment.fragment_offset

@@ -8,7 +8,7 @@ Size = Annotated[int, msgspec.Meta(ge=16, le=1 << 24)]
 
 
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    connections: Size = 80_000
+    connections: Size = 65536
     tallies: Size = 32768
     hosts: Size = 1024
     fragments: Size = 4096

@@ -43,3 +43,5 @@ cdef class Packet:
     cdef inline int64_t u32(self, Py_ssize_t at) except -1
     @cython.locals(high=uint64_t)
     cdef inline uint64_t u64(self, Py_ssize_t at) except? 0
+
+cdef bint is_ipv4(uint64_t high, uint64_t low) noexcept

@@ -35,6 +35,10 @@ MAX_HEADERS = 64
 LONGEST_QUOTED_BYTES = 40 + 65535
 
 
+def is_ipv4(high: int, low: int) -> bool:
+    return high == 0 and low >> 32 == IPV4_MAPPED >> 32
+
+
 class Packet:
     """The fields of the frame that was decoded last. For ICMP, the two ports are the type and the code."""
 
@@ -79,7 +83,7 @@ class Packet:
         return DECODED if self.source_port >= 0 else TRUNCATED
 
     def is_ipv4(self) -> bool:
-        return self.source_high == 0 and self.source_low >> 32 == IPV4_MAPPED >> 32
+        return is_ipv4(self.source_high, self.source_low)
 
     def captured_payload(self) -> int:
         return max(0, min(self.payload_bytes, self.end - self.payload_at))

@@ -62,6 +62,11 @@ class Tracker:
         return self.connections.now
 
     @property
+    def time(self) -> int:
+        """`now`, by the packets' own clock."""
+        return self.connections.now - self.connections.skew
+
+    @property
     def opened(self) -> int:
         """How many connections there have been."""
         return self.connections.opened
@@ -141,10 +146,11 @@ class Tracker:
 
     def add_fragment(self, interface: int) -> None:
         table = self.fragments.table
-        if table.is_full():
+        key = self.fragments.key(self.packet)
+        if table.is_full() and table.find(key) == NO_SLOT:
             table.evictions += 1
             self.take_datagram(table.first(0))
-        slot = self.fragments.add(self.packet, interface, self.connections.now)
+        slot = self.fragments.add(self.packet, key, interface, self.connections.now)
         self.fragments_due = table.due(table.first(0))
         if slot != NO_SLOT:
             self.take_datagram(slot)

@@ -11,11 +11,7 @@ cdef struct Recent:
     uint32_t serial
     int32_t service, weight
 
-cdef struct Visit:
-    uint32_t serial
-    int32_t service, port, weight
-
-cdef int ICMP, SOURCE, NO_SLOT, TIME_RECORDS, HOST_RECORDS, FIELD_BITS, PORT_KEYS, ICMP_PORT
+cdef int ICMP, SOURCE, NO_SLOT, TIME_RECORDS, HOST_RECORDS, FIELD_BITS, ICMP_PORT
 cdef int64_t SECOND, ONE_DISTINCT, FIELD_MASK
 
 @cython.final
@@ -31,13 +27,18 @@ cdef class TimeWindow:
 
 @cython.final
 cdef class HostWindow:
-    cdef Visit[::1] ring
-    cdef IntMap counts
-    cdef int oldest, size
+    cdef uint32_t[255] serials
+    cdef int32_t[255] services, ports, weights
+    cdef int next, size
     cdef int64_t total
 
-    cdef int enter(self, Connection connection) except -1
-    cdef int drop_oldest(self) except -1
+    cdef void clear(self) noexcept
+    cdef void enter(self, Connection connection) noexcept
+    cdef inline void drop(self, int at) noexcept
+    @cython.locals(census=int32_t, weight=int32_t)
+    cdef inline int32_t census(self, int32_t service) noexcept
+    @cython.locals(count=int32_t)
+    cdef inline int32_t count_port(self, int32_t port) noexcept
     @cython.locals(serial=uint32_t)
     cdef int amend(self, Connection connection, int64_t shift) except -1
 

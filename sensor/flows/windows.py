@@ -17,12 +17,10 @@ from sensor.flows.terms import FIELD_BITS, ICMP, NO_SLOT, SOURCE
 TIME_RECORDS, HOST_RECORDS = 511, 255
 FIELD_MASK = (1 << FIELD_BITS) - 1
 ONE_DISTINCT = 1 << 3 * FIELD_BITS
-#: Keys from here up are source ports, not services. All ICMP messages share one.
-PORT_KEYS = 1 << 20
+#: All ICMP messages count as coming from this one port.
 ICMP_PORT = 1 << 16
 
 RECENT = np.dtype([("host", "u8"), ("second", "i8"), ("serial", "u4"), ("service", "i4"), ("weight", "i4")], align=True)
-VISIT = np.dtype([("serial", "u4"), ("service", "i4"), ("port", "i4"), ("weight", "i4")])
 
 
 def weight_of(error: int) -> int:
@@ -81,46 +79,58 @@ class TimeWindow:
 
 
 class HostWindow:
-    """The last connections to one host, however old."""
+    """The last connections to one host, however old.
 
-    def __init__(self) -> None:
-        self.ring = np.zeros(HOST_RECORDS, VISIT).view(np.recarray)
-        self.counts = IntMap()  # by service, and by source port
-        self.oldest = self.size = self.total = 0
+    There are many of these, so they keep no counts: a pass over so few records is as quick, in a fifth of the memory.
+    """
+
+    # Arrays of HOST_RECORDS each.
+    serials: list[int]
+    services: list[int]
+    ports: list[int]
+    weights: list[int]
+
+    def clear(self) -> None:
+        self.next = self.size = self.total = 0
 
     def enter(self, connection: Connection) -> None:
+        at, service = self.next, connection.service
         if self.size == HOST_RECORDS:
-            self.drop_oldest()
-        position = self.oldest + self.size
-        position -= HOST_RECORDS if position >= HOST_RECORDS else 0
-        self.size += 1
+            self.drop(at)
+        else:
+            self.size += 1
+        self.next = at + 1 if at + 1 < HOST_RECORDS else 0
         port = connection.source_port if connection.client == SOURCE else connection.target_port
-        record = self.ring[position]
-        record.serial, record.service = connection.serial, connection.service
-        record.port = PORT_KEYS + (ICMP_PORT if connection.protocol == ICMP else port)
-        record.weight = weight_of(connection.window_error)
-        self.ring[position] = record
-        connection.host_position = position
-        connection.host_port = self.counts.add(record.port, 1)
-        connection.host_service = self.counts.add(record.service, record.weight)
-        self.total += record.weight + (ONE_DISTINCT if connection.host_service & FIELD_MASK == 1 else 0)
+        self.serials[at], self.services[at] = connection.serial, service
+        self.ports[at] = ICMP_PORT if connection.protocol == ICMP else port
+        self.weights[at] = weight_of(connection.window_error)
+        connection.host_position = at
+        connection.host_port = self.count_port(self.ports[at])
+        connection.host_service = self.census(service)
+        self.total += self.weights[at] + (ONE_DISTINCT if connection.host_service & FIELD_MASK == 1 else 0)
         connection.host_all = self.total
 
-    def drop_oldest(self) -> None:
-        record = self.ring[self.oldest]
-        self.counts.add(record.port, -1)
-        left = self.counts.add(record.service, -record.weight)
-        self.total -= record.weight + (0 if left else ONE_DISTINCT)
-        self.ring[self.oldest].weight = 0
-        self.oldest = self.oldest + 1 if self.oldest + 1 < HOST_RECORDS else 0
-        self.size -= 1
+    def drop(self, at: int) -> None:
+        is_last = self.census(self.services[at]) == self.weights[at]
+        self.total -= self.weights[at] + (ONE_DISTINCT if is_last else 0)
+
+    def census(self, service: int) -> int:
+        census = 0
+        for at in range(self.size):
+            weight = self.weights[at]  # read either way, so that the compiler can take several records at once
+            census += weight if self.services[at] == service else 0
+        return census
+
+    def count_port(self, port: int) -> int:
+        count = 0
+        for at in range(self.size):
+            count += self.ports[at] == port
+        return count
 
     def amend(self, connection: Connection, shift: int) -> None:
-        record = self.ring[connection.host_position]
-        serial = connection.serial
-        if record.serial == serial and record.weight:
-            self.ring[connection.host_position].weight += shift
-            self.counts.add(record.service, shift)
+        at, serial = connection.host_position, connection.serial
+        if at < self.size and self.serials[at] == serial:
+            self.weights[at] += shift
             self.total += shift
 
 
@@ -137,8 +147,8 @@ class Windows:
         if slot == len(self.by_host):
             self.by_host.append(HostWindow())
         window = self.by_host[slot]
-        while self.hosts.is_new and window.size:
-            window.drop_oldest()
+        if self.hosts.is_new:
+            window.clear()
         window.enter(connection)
 
     def amend(self, connection: Connection) -> None:

@@ -4,7 +4,6 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t
 from sensor.flows.rows cimport Facts, Rows
 
 cdef int64_t SECOND
-cdef uint64_t IPV4_MAPPED
 cdef int SRC_BYTES, DST_BYTES, FROM_SERVER, COMMA, NEWLINE, POINT, ZERO
 
 @cython.final

@@ -4,11 +4,11 @@ from socket import AF_INET6, inet_ntop
 from typing import Any, BinaryIO
 
 import numpy as np
+from cython.cimports.sensor.flows.packet import is_ipv4
 
 from sensor.clock import SECOND
 from sensor.flows.catalogue import COLUMNS, FEATURES
 from sensor.flows.rows import BATCH_ROWS, Rows
-from sensor.flows.terms import IPV4_MAPPED
 
 HEADER = ("ts", "src_ip", "src_port", "dst_ip", "dst_port", *FEATURES)
 SRC_BYTES, DST_BYTES, FROM_SERVER = COLUMNS["src_bytes"], COLUMNS["dst_bytes"], COLUMNS["from_server"]
@@ -60,7 +60,7 @@ class CsvWriter:
 
     def end(self, high: int, low: int, port: int) -> None:
         self.put(COMMA)
-        if high == 0 and low >> 32 == IPV4_MAPPED >> 32:
+        if is_ipv4(high, low):
             for shift in range(24, -8, -8):
                 self.integer(low >> shift & 0xFF, 1)
                 self.put(POINT if shift else COMMA)

@@ -11,7 +11,7 @@ from sensor.detect.explain import Explanation, Reason
 from sensor.detect.report import Report
 from sensor.detect.scorer import Scorer
 from sensor.flows.addresses import Address, to_address
-from sensor.flows.terms import IP_ICMP, IP_ICMPV6, IP_TCP, IP_UDP, UDP
+from sensor.flows.terms import IP_ICMP, IP_ICMPV6, IP_TCP, IP_UDP, TCP, UDP
 from sensor.output.community_id import community_id
 from sensor.output.wording import RULE_NAMES, headline, sentence
 
@@ -98,7 +98,7 @@ class AlertWriter:
 def _end(address: Address | None, facts: dict[str, int], side: str) -> Alert:
     return {
         "ip": address and str(address),
-        "port": facts[f"{side}_port"] if facts["protocol"] <= UDP else None,
+        "port": facts[f"{side}_port"] if facts["protocol"] in (TCP, UDP) else None,
         "packets": facts[f"{side}_packets"],
         "bytes": facts[f"{side}_bytes"],
     }

@@ -1,13 +1,15 @@
 """A bounded queue and a thread for each output, so that a slow or absent receiver never stalls capture."""
 
+import json
 import logging
 import threading
 import time
+import zlib
 from collections import deque
 from typing import Protocol
 
 from sensor.health import OutputHealth
-from sensor.output.ecs import Alert
+from sensor.output.ecs import Alert, to_json
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +32,11 @@ class Sink(Protocol):
         """Lets go of the receiver. A later `check` connects again."""
 
 
+def pack(alert: Alert) -> bytes:
+    """An alert as it waits in queues, in a sixth of the memory."""
+    return zlib.compress(to_json(alert).encode())
+
+
 class Outbox:
     """Delivers alerts in order, and tries each until it is delivered. When the queue is full, the oldest is lost."""
 
@@ -41,8 +48,8 @@ class Outbox:
         self._failure: str | None = None
         self._busy_since: float | None = None
         self._wanted = self._sink = sink  # the thread goes over to the wanted one when it can
-        self._queue: deque[Alert] = deque()
-        self._in_hand: Alert | None = None
+        self._queue: deque[bytes] = deque()
+        self._in_hand: bytes | None = None
         self._changed = threading.Condition()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._deliver, name=name, daemon=True)
@@ -57,14 +64,14 @@ class Outbox:
         since = self._busy_since
         return self._failure or ("it does not respond" if since and time.monotonic() - since > STALLED_S else None)
 
-    def put(self, alert: Alert) -> None:
+    def put(self, packed: bytes) -> None:
         with self._changed:
             while len(self._queue) >= self.capacity:
                 self._queue.popleft()
                 self.lost += 1
                 if self.lost.bit_count() == 1:  # ever more rarely
                     log.error("%s: the queue is full; %d alerts lost so far", self.description, self.lost)
-            self._queue.append(alert)
+            self._queue.append(packed)
             self._changed.notify()
 
     def change(self, description: str, sink: Sink, capacity: int) -> None:
@@ -124,7 +131,7 @@ class Outbox:
         try:
             self._sink.check()
             if self._in_hand is not None:
-                self._sink.send(self._in_hand)
+                self._sink.send(json.loads(zlib.decompress(self._in_hand)))
                 self.sent += 1
                 self._in_hand = None
         except OSError as error:

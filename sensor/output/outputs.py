@@ -9,7 +9,7 @@ from sensor.config import Config
 from sensor.diagnostics import write_all
 from sensor.output.ecs import Alert, to_json
 from sensor.output.journal import JournalSink
-from sensor.output.outbox import Outbox, Sink
+from sensor.output.outbox import Outbox, Sink, pack
 from sensor.output.syslog import SyslogSink
 
 log = logging.getLogger(__name__)
@@ -68,8 +68,9 @@ class Outputs:
         _close(old.values(), RELOAD_S)
 
     def put(self, alert: Alert) -> None:
+        packed = pack(alert)
         for outbox in self.outboxes:
-            outbox.put(alert)
+            outbox.put(packed)
 
     def peers(self) -> set[tuple[str, int]]:
         """The addresses and ports that alerts are sent to."""

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from sensor.flows.catalogue import FEATURES, Feature
-from sensor.flows.terms import UDP
+from sensor.flows.terms import TCP, UDP
 
 if TYPE_CHECKING:  # the dashboard words alerts without loading the model's libraries
     from sensor.detect.explain import Reason
@@ -35,7 +35,7 @@ def headline(report: Report) -> str:
     source = report.source or (
         f"{report.sources:,} addresses" if report.sources > 1 else "an address that may be forged"
     )
-    port = report.facts.target_port if report.ports == 1 and report.facts.protocol <= UDP else None
+    port = report.facts.target_port if report.ports == 1 and report.facts.protocol in (TCP, UDP) else None
     if report.target is None:
         target = f"{report.targets:,} hosts" + ("" if port is None else f" on port {port}")
     elif port is None:

@@ -5,17 +5,21 @@ import json
 import socket
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from export.lab.soak import soak
+from tests.benchmarks.abuse import write
 from tests.benchmarks.timing import measure, median
 from tests.rig.hosts import Host
 from tests.rig.sensor import FLOWHAWK, Sensor
+from tests.storms import fill_every_table
 
 NETWORK = "192.0.2"
 TARGET, SECOND_ATTACKER = f"{NETWORK}.10", f"{NETWORK}.8"
@@ -29,6 +33,7 @@ ATTACKS = {
 }
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 ETH_P_IP = 0x0800
+FIREWALL = f"table ip t {{ chain c {{ type filter hook prerouting priority raw; ip saddr {NETWORK}.7 drop; }}; }}"
 
 
 @contextmanager
@@ -95,10 +100,27 @@ def latencies():
         print(f"first alert of {name}: median {statistics.median(seconds):.2f} s, worst {max(seconds):.2f} s")
 
 
-def flood():
+def trafgen(host, transport):
+    """One core's worth of packets from the attacker's own address, each a new connection."""
+    mac = json.loads(host.run("ip", "-json", "link", "show", "eth0").stdout)[0]["address"]
+    packet = f"{{ eth(da={mac}), ipv4(sa={NETWORK}.7, da={TARGET}, ttl=64), {transport} }}"
+    return ["trafgen", "--dev", "eth0", "--cpus", "1", "--no-sock-mem", "--notouch-irq", "--qdisc-path", packet]
+
+
+def floods():
+    syn = "tcp(sp=drnd(), dp=dinc(80, 95), syn, seq=drnd(), win=512)"
+    flood("hping3", lambda _: ["hping3", "-S", "-p", "80", "--flood", TARGET])
+    flood("trafgen SYN", lambda host: trafgen(host, syn))
+    flood("trafgen SYN, firewalled", lambda host: trafgen(host, syn), is_firewalled=True)
+    flood("trafgen UDP", lambda host: trafgen(host, "udp(sp=drnd(), dp=dinc(80, 95)), fill(0, 18)"))
+
+
+def flood(name, make_command, is_firewalled=False):
     with watched() as (attacker, sensor, syslog):
+        if is_firewalled:
+            sensor.host.run("nft", "-f", "-", input=FIREWALL)
         before = cpu_s(sensor)
-        command = ["timeout", str(FLOOD_S), "hping3", "-S", "-p", "80", "--flood", TARGET]
+        command = ["timeout", str(FLOOD_S), *make_command(sensor.host)]
         delay_s, process = first_alert(attacker, sensor, syslog, command)
         time.sleep(FLOOD_S / 3)
         attacker.scan(TARGET, "-S", SECOND_ATTACKER, "-e", "eth0")
@@ -106,10 +128,27 @@ def flood():
         time.sleep(1.5)
         packets, dropped = sensor.metric("packets_total"), sensor.metric("packets_dropped_total")
         print(
-            f"flood for {FLOOD_S} s: {packets / FLOOD_S:,.0f} packets/s, {dropped:,.0f} dropped, "
+            f"{name} for {FLOOD_S} s: {(packets + dropped) / FLOOD_S:,.0f} packets/s, {dropped:,.0f} dropped, "
             f"first alert {delay_s:.2f} s, {(cpu_s(sensor) - before) / FLOOD_S:.0%} of a core, {peak_mb(sensor):.0f} MB"
         )
         print(json.dumps([alert["message"] for alert in sensor.alerts()]))
+
+
+def full_tables():
+    """With the default cap on alerts, and then with one that lets them fill the queue of an absent receiver."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        first_read = {"FIRST_READ": str(write(folder / "storms.pcap", *fill_every_table(np.random.default_rng(1))))}
+        flags = ("-i", "lo", "--syslog", f"unix://{folder}/absent")
+        program = (sys.executable, "-m", "tests.benchmarks.brim")
+        for settings in ({}, {"alerts_per_minute": 5000}):
+            with closing(Host()) as host:
+                sensor = Sensor(host, folder, *flags, settings=settings, environment=first_read, program=program)
+                while "serving metrics" not in sensor.log() and sensor.process.poll() is None:
+                    time.sleep(0.5)
+                print(
+                    f"every table full, {sensor.metric('alerts_queued'):,.0f} alerts queued: {peak_mb(sensor):.0f} MB"
+                )
 
 
 def ordinary_traffic(seconds, seed):
@@ -134,7 +173,8 @@ def main():
     else:
         idle()
         latencies()
-        flood()
+        floods()
+        full_tables()
 
 
 if __name__ == "__main__":

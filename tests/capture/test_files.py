@@ -1,16 +1,20 @@
 import bz2
 import csv
 import gzip
+import io
 import lzma
 import random
+import select
 import struct
 import subprocess
 import sys
+import zlib
 
 import pytest
 
+from sensor.capture.gzip_stream import GzipStream
 from sensor.errors import InputError
-from tests.traffic import START_S, Flows, Talk, pcap, udp
+from tests.traffic import START_S, Flows, Talk, pcap, scan, udp
 
 PACKETS = [(number + 0.25, udp(sport=40000 + number)) for number in range(5)]
 FRAME = bytes(udp())
@@ -72,6 +76,37 @@ def test_pcapng_with_several_sections_links_and_kinds_of_block(tmp_path):
 @pytest.mark.parametrize("name", ["plain.pcap", "named.gz"])
 def test_compression_is_known_by_content_whatever_the_name(tmp_path, compress, name):
     assert len(read(tmp_path, compress(pcap(PACKETS)), name)) == len(PACKETS)
+
+
+@pytest.mark.parametrize("padding", [0, 3, 200_000])
+def test_joined_and_padded_gzip_files_are_one_capture(tmp_path, padding):
+    whole = pcap(PACKETS)
+    content = b"".join(gzip.compress(part) + bytes(padding) for part in (whole[:50], b"", whole[50:]))
+    assert read(tmp_path, content) == read(tmp_path, whole)
+
+
+@pytest.mark.parametrize("level", [0, 1, 9])
+def test_gzip_that_is_cut_anywhere_gives_what_zlib_can_unpack(level):
+    dice = random.Random(level)
+    content = gzip.compress(b"".join(dice.randbytes(9) * dice.randrange(400) for _ in range(300)), level)
+    for cut in [*dice.sample(range(len(content)), 60), *range(len(content) - 12, len(content))]:
+        stream = GzipStream(io.BufferedReader(io.BytesIO(content[:cut])))
+        buffer, unpacked = bytearray(dice.choice([999, 1 << 18])), bytearray()
+        with pytest.raises(EOFError):
+            while count := stream.readinto1(buffer):
+                unpacked += buffer[:count]
+        expected = zlib.decompressobj(31).decompress(content[:cut])
+        assert expected.startswith(unpacked)
+        assert len(expected) - len(unpacked) <= 2  # ISA-L decodes up to three symbols at once
+
+
+def test_a_pipe_that_goes_quiet_keeps_no_alert_waiting():
+    command = [sys.executable, "-m", "sensor", "replay", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(pcap([*scan(100), (1, udp())]))
+        process.stdin.flush()
+        assert select.select([process.stdout], [], [], 30)[0]
+        assert b"Network scan" in process.communicate()[0]
 
 
 def test_standard_input_gives_the_same_as_a_file(tmp_path):

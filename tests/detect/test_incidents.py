@@ -1,7 +1,23 @@
+from datetime import datetime
+
 import pytest
 
 from sensor.flows.limits import Limits
-from tests.traffic import CLIENT, SERVER, Talk, alerts, forged_flood, knocks, merged, run, scan, udp
+from tests.traffic import (
+    CLIENT,
+    SERVER,
+    START_S,
+    Talk,
+    alerts,
+    feed,
+    forged_flood,
+    knocks,
+    merged,
+    microseconds,
+    run,
+    scan,
+    udp,
+)
 
 OTHER = "203.0.113.9"
 
@@ -135,6 +151,20 @@ def test_a_step_of_the_clock_neither_splits_an_incident_nor_hides_the_next(flag,
     flag(probe=dead)
     found = alerts([*scan(100), *scan(100, at=0.2 + step_s), *scan(100, at=200 + step_s, source=OTHER)])
     assert story(found) == [(phase, source, SERVER) for source in (CLIENT, OTHER) for phase in ("start", "end")]
+
+
+@pytest.mark.parametrize("step_s", [-86_400, 86_400])
+def test_a_live_incident_ends_by_the_clock_as_it_has_been_set(flag, step_s):
+    flag(probe=dead)
+    pipeline, found = run([])
+    pipeline.is_live = True
+    feed(pipeline, scan(100))
+    for second in range(1, 100):
+        pipeline.advance(microseconds(second + step_s * (second > 2)))
+        pipeline.flush()
+    ended = datetime.fromisoformat(found[-1]["@timestamp"]).timestamp()
+    assert story(found)[-1][0] == "end"
+    assert 0 < ended - START_S - step_s < 100
 
 
 def test_a_scan_does_not_hide_the_guessing_that_follows_it(flag):

@@ -157,11 +157,19 @@ def pieces(version, size=4000):
 
 
 @pytest.mark.parametrize("version", [4, 6])
-@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0), (1, 2, 0), (0, 0, 1, 1, 2)])
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0), (1, 2, 0), (0, 0, 1, 1, 2, 2)])
 def test_fragments_make_one_datagram_in_any_order(version, order):
     parts = pieces(version)
     (row,) = flows([(0, parts[index]) for index in order], link=101, snap=200)
     assert pick(row, "dst_port src_bytes wrong_fragment") == (53, 4000, 0)
+
+
+def test_a_full_table_makes_room_only_for_a_new_datagram():
+    datagrams = [fragment(ip(id=number) / UDP(sport=40000, dport=53) / bytes(2000), 1480) for number in range(16)]
+    tracked = Flows(fragments=16)
+    (row,) = tracked.of([(0, parts[index]) for index in (0, 1) for parts in datagrams], link=101)
+    assert row["src_bytes"] == 16 * 2000
+    assert tracked.tracker.tables()["fragments"].evictions == 0
 
 
 @pytest.mark.parametrize("step", [1, -1])

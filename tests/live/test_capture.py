@@ -9,7 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from scapy.layers.inet import IP, TCP
+from scapy.layers.l2 import Ether
 
+from sensor.capture.bpf import attach_filter, compile_filter
+from sensor.capture.live import ETH_P_ALL
 from tests.rig.fixtures import CLIENT, LINK, SERVER
 from tests.rig.sensor import FLOWHAWK
 
@@ -93,6 +96,16 @@ def test_a_scan_is_seen_on_a_link_without_ethernet(server, start_sensor, express
             tunnel.write(bytes(IP(src=f"{OTHER}.7", dst=f"{OTHER}.10") / probe))
         assert sensor.wait_for(sensor.alerts)[0]["source"]["ip"] == f"{OTHER}.7"
         assert sensor.metric("packets_malformed_total") == sensor.metric("packets_not_ip_total") == 0
+
+
+def test_a_filter_for_bare_ip_skips_the_header_of_any_link(server, client):
+    with server.socket(socket.AF_PACKET, socket.SOCK_RAW, 0) as tap:
+        attach_filter(tap, compile_filter("udp dst port 9", has_ethernet=False))
+        tap.bind((LINK, ETH_P_ALL))
+        tap.settimeout(10)
+        for port in (8, 9):
+            client.send_datagrams(SERVER, port, 1)
+        assert Ether(tap.recv(2048)).dport == 9
 
 
 def test_offloaded_frames_count_at_their_full_size(server, client, start_sensor):

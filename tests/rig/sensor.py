@@ -22,7 +22,7 @@ def read_json_lines(path):
 
 
 class Sensor:
-    def __init__(self, host, folder, *flags, settings, environment=None, **streams):
+    def __init__(self, host, folder, *flags, settings, environment=None, program=FLOWHAWK, **streams):
         self.host = host
         self.config = folder / "flowhawk.yaml"
         self._out, self._log = folder / "alerts.json", folder / "log"
@@ -30,7 +30,7 @@ class Sensor:
         self.configure(**settings)
         with self._out.open("w") as out, self._log.open("w") as log:
             options = {"stdout": out, "stderr": log, "env": os.environ | (environment or {})} | streams
-            self.process = host.start(*FLOWHAWK, "run", "--config", self.config, *flags, **options)
+            self.process = host.start(*program, "run", "--config", self.config, *flags, **options)
 
     def configure(self, **settings):
         self.config.write_text(yaml.safe_dump(self._base | settings))
