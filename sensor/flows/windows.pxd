@@ -33,9 +33,9 @@ cdef class HostWindow:
     cdef int64_t total
 
     cdef void clear(self) noexcept
+    @cython.locals(is_full=bint, is_same=bint, is_last=bint, is_first=bint)
     cdef void enter(self, Connection connection) noexcept
-    cdef inline void drop(self, int at) noexcept
-    @cython.locals(census=int32_t, weight=int32_t)
+    @cython.locals(census=int32_t)
     cdef inline int32_t census(self, int32_t service) noexcept
     @cython.locals(count=int32_t)
     cdef inline int32_t count_port(self, int32_t port) noexcept

@@ -95,8 +95,11 @@ class HostWindow:
 
     def enter(self, connection: Connection) -> None:
         at, service = self.next, connection.service
-        if self.size == HOST_RECORDS:
-            self.drop(at)
+        is_full = self.size == HOST_RECORDS
+        is_same = is_full and self.services[at] == service  # as that of the record which makes room
+        if is_full:
+            is_last = not is_same and self.census(self.services[at]) == self.weights[at]
+            self.total -= self.weights[at] + is_last * ONE_DISTINCT
         else:
             self.size += 1
         self.next = at + 1 if at + 1 < HOST_RECORDS else 0
@@ -107,18 +110,14 @@ class HostWindow:
         connection.host_position = at
         connection.host_port = self.count_port(self.ports[at])
         connection.host_service = self.census(service)
-        self.total += self.weights[at] + (ONE_DISTINCT if connection.host_service & FIELD_MASK == 1 else 0)
+        is_first = not is_same and connection.host_service & FIELD_MASK == 1
+        self.total += self.weights[at] + is_first * ONE_DISTINCT
         connection.host_all = self.total
-
-    def drop(self, at: int) -> None:
-        is_last = self.census(self.services[at]) == self.weights[at]
-        self.total -= self.weights[at] + (ONE_DISTINCT if is_last else 0)
 
     def census(self, service: int) -> int:
         census = 0
         for at in range(self.size):
-            weight = self.weights[at]  # read either way, so that the compiler can take several records at once
-            census += weight if self.services[at] == service else 0
+            census += self.weights[at] & -(self.services[at] == service)  # without a branch, so several go at once
         return census
 
     def count_port(self, port: int) -> int:

@@ -104,7 +104,7 @@ def trafgen(host, transport):
     """One core's worth of packets from the attacker's own address, each a new connection."""
     mac = json.loads(host.run("ip", "-json", "link", "show", "eth0").stdout)[0]["address"]
     packet = f"{{ eth(da={mac}), ipv4(sa={NETWORK}.7, da={TARGET}, ttl=64), {transport} }}"
-    return ["trafgen", "--dev", "eth0", "--cpus", "1", "--no-sock-mem", "--notouch-irq", "--qdisc-path", packet]
+    return ["trafgen", "--dev", "eth0", "--cpus", "1", "--no-sock-mem", "--notouch-irq", packet]
 
 
 def floods():

@@ -3,11 +3,14 @@
 import io
 import logging
 import sys
+from functools import cache
+from types import SimpleNamespace
 
 import atheris
+import numpy as np
 
+from sensor.capture import files as reader
 from sensor.capture.block import Block
-from sensor.capture.files import read_stream
 from sensor.capture.links import DECODED
 from sensor.errors import InputError
 from sensor.flows.limits import Limits
@@ -26,6 +29,8 @@ class Discard(io.RawIOBase):
 tracker = Tracker(Limits(16, 16, 16, 16, 16), CsvWriter(Discard()).write)
 block = Block(b"")
 now = 0
+# One buffer too, since the sanitizer would spend most of its time on making 16 MB ready for each input.
+reader.np = SimpleNamespace(empty=cache(np.empty), uint8=np.uint8)
 
 
 def packets(data):
@@ -43,7 +48,7 @@ def packets(data):
 
 def files(data):
     try:
-        for each in read_stream(io.BufferedReader(io.BytesIO(data)), "input"):
+        for each in reader.read_stream(io.BufferedReader(io.BytesIO(data)), "input"):
             tracker.feed(each)
     except InputError:
         pass
