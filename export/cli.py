@@ -1,7 +1,6 @@
 """The `flowhawk-train` command. Each subcommand imports what it needs, so `predict` never loads TensorFlow."""
 
 import json
-import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -61,16 +60,6 @@ main.add_command(assess)
 @published_option
 @click.option("--config", type=FILE, help="A YAML file with any of the settings below. Options override it.")
 @click.option("--report/--no-report", default=True, help="Write report.html; on by default.")
-@click.option("--baselines", is_flag=True, help="Also measure XGBoost and AdaBoost alone.")
-@click.option("--ablation", is_flag=True, help="Also measure the stack without selection, SMOTE or stacking.")
-@click.option(
-    "--cross-validate",
-    type=click.IntRange(2, 100),
-    is_flag=False,
-    flag_value=5,
-    metavar="[FOLDS]",
-    help="Also cross-validate on all of --data, by default in 5 folds.",
-)
 @click.option(
     "--jobs",
     type=click.IntRange(1, 1024),
@@ -82,14 +71,12 @@ main.add_command(assess)
 @settings_options
 def fit(recipe: str, out: Path, name: str | None, as_published: bool, config: Path | None, **options: Any) -> None:
     """Train a model and export it as a bundle. `flowhawk-train settings` shows each recipe's defaults."""
-    if name is not None and not re.fullmatch(r"[A-Za-z0-9._-]{1,40}", name):
-        raise InputError(f"--name {name}: use 1 to 40 letters, digits, dots, hyphens and underscores")
     settings = _choose_settings(recipe, as_published, config, options)
 
     from export import fitting
 
     rest = {key: value for key, value in options.items() if key not in Settings.__struct_fields__ and value is not None}
-    job = fitting.Job(recipe=recipe, settings=settings, name=name or recipe, **rest)
+    job = fitting.Job(recipe=recipe, settings=settings, name=recipe if name is None else name, **rest)
     metrics = fitting.fit(job, out)
     click.echo(f"{out}: accuracy {metrics['accuracy']:.2%} on {metrics['rows']['test']:,} held-out rows")
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from export.settings import Settings
 from export.splits import split
 from export.table import Table
 from export.trial import Trial, run_trial
+from sensor.detect.bundle import NAME_PATTERN
 from sensor.errors import InputError
 
 METRICS_FILE, REPORT_FILE = "metrics.json", "report.html"
@@ -31,16 +33,16 @@ class Job:
     test: Sequence[Path] = ()
     name: str
     report: bool = True
-    baselines: bool = False
-    ablation: bool = False
-    #: The number of folds.
-    cross_validate: int | None = None
     jobs: int = -1
     dask: str | None = None
 
 
 def fit(job: Job, out: Path) -> dict[str, Any]:
     """Writes the bundle, its metrics and its report, and returns the metrics."""
+    if not re.match(NAME_PATTERN, job.name):
+        raise InputError(f"--name {job.name}: use 1 to 40 letters, digits, dots, hyphens and underscores")
+    if job.settings.grid_search and "ann" not in job.settings.learners:
+        raise InputError("--grid-search chooses the layers of an ANN; add `ann` to --learners")
     with staged(out) as folder, workers(job.jobs, job.dask):
         table = RECIPES[job.recipe].read(job.data, job.settings)
         training, test = _divide(table, job)
@@ -66,12 +68,12 @@ def _train(job: Job, table: Table, training: Table, test: Table) -> tuple[Trial,
     training = recipe.enrich(training, job.settings)
     trial = run_trial(training, test, job.settings, job.name, description)
     metrics = {**provenance, "test": [_fingerprint(path) for path in job.test], **trial.metrics}
-    if job.baselines:
+    if job.settings.baselines:
         metrics["baselines"] = studies.baselines(training, test, trial)
-    if job.ablation:
+    if job.settings.ablation:
         metrics["ablation"] = studies.ablation(training, test, trial)
-    if job.cross_validate:
-        metrics["cross_validation"] = studies.cross_validation(table, job.settings, job.cross_validate, recipe)
+    if job.settings.cross_validate:
+        metrics["cross_validation"] = studies.cross_validation(table, job.settings, recipe)
     return trial, {**metrics, "settings": msgspec.to_builtins(job.settings)}
 
 
@@ -101,6 +103,8 @@ def _divide(table: Table, job: Job) -> tuple[Table, Table]:
     test = RECIPES[job.recipe].read(job.test, settings)
     if missing := [name for name in table.features if name not in test.features]:
         raise InputError(f"{job.test[0]}: lacks {len(missing)} features of {job.data[0]}, such as `{missing[0]}`")
+    if len(test.classes) > 1 and set(test.classes[1:]).isdisjoint(table.classes):
+        raise InputError(f"{job.test[0]}: names no attack as {job.data[0]} does; use --target binary")
     return table, test
 
 

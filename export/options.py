@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 from msgspec import inspect
 
-from export.settings import Settings, override
+from export.settings import USUAL_FOLDS, Settings, override
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -36,6 +36,8 @@ def settings_options(command: Command) -> Command:
             option = click.option(f"--{flag}/--no-{flag}", default=None, help=text)
         elif isinstance(kind, inspect.LiteralType):
             option = click.option(f"--{flag}", type=click.Choice(kind.values), help=text)
+        elif name == "cross_validate":
+            option = click.option(f"--{flag}", is_flag=False, flag_value=str(USUAL_FOLDS), metavar="[N]", help=text)
         else:
             option = click.option(f"--{flag}", metavar=_METAVARS[type(kind)], help=text)
         command = option(command)
@@ -43,8 +45,7 @@ def settings_options(command: Command) -> Command:
 
 
 def apply_options(settings: Settings, options: Mapping[str, Any]) -> Settings:
-    for name, (kind, _) in _fields().items():
+    for name in _fields():
         if (value := options.get(name)) is not None:
-            parsed = value.replace(",", " ").split() if isinstance(kind, inspect.VarTupleType) else value
-            settings = override(settings, {name: parsed}, f"--{_flag(name)} {value}")
+            settings = override(settings, {name: value}, f"--{_flag(name)} {value}")
     return settings

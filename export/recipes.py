@@ -91,20 +91,26 @@ HHO_STACK = Settings(
     hunts=8,
     hawk_start=0.85,
     fitness="brier",
+    catches=5,
     smote="cap",
+    smote_cap=500,
+    favour_rare=0.5,
     svm_c=30,
-    boost_rate=0.2,
+    boost_depth=4,
+    boost_rate=0.15,
     boost_features=0.5,
     forest_trees=50,
     folds=3,
     meta_trees=50,
     meta_depth=0,
-    meta_leaf=8,
+    meta_leaf=3,
     meta_features=0,
-    meta_weight=0.4,
+    meta_weight=0.5,
 )
 #: XGBoost grows one tree a round instead of one for each class, which leaves time for more and finer rounds.
-HHO_STACK_BINARY = HHO_STACK.but(target="binary", boost_rounds=300, boost_rate=0.07, boost_depth=8)
+HHO_STACK_BINARY = HHO_STACK.but(
+    target="binary", favour_rare=0, boost_rounds=300, boost_rate=0.07, boost_depth=8, meta_leaf=8, meta_weight=0.4
+)
 HHO_STACK_PUBLISHED = _PLAIN_META_FOREST.but(**_SECOND_PAPER, smote="full", folds=0)
 
 RECIPES = {

@@ -6,7 +6,6 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
@@ -20,7 +19,7 @@ RUN_FILE = "run.json"
 #: The reference is an untuned XGBoost on all features, which shows roughly what a file allows.
 VARIANTS = {
     "default": "",
-    "reference": "--learners xgboost --no-stacking --selection none --scaling standard --no-one-hot --pieces 0 "
+    "reference": "--learners xgboost --no-stacking --selection none --scaling quantile --no-one-hot --pieces 0 "
     "--smote none --no-merge-repeats --boost-rounds 100 --boost-depth 6 --boost-rate 0.3 --boost-features 1",
     "published": "--as-published",
 }
@@ -39,6 +38,9 @@ class Case:
     test: str | None = None
 
 
+#: A case, a variant and a seed.
+Run = tuple[Case, str, int]
+
 UNSW = "UNSW_NB15_testing-set.csv"
 CASES = (
     Case("kddtrain", "KDDTrain+", "ann-svm-rf", "binary", "99.40", "KDDTrain+.txt"),
@@ -54,7 +56,7 @@ CASES = (
 
 def run_missing(data: Path, out: Path, only: str) -> None:
     """Runs one at a time, so that each has its own time and memory. Only the first default run makes a report."""
-    for case, variant, seed in _chosen(only):
+    for case, variant, seed in _with_data(_chosen(only), data):
         folder = out / case.name / f"{variant}-{seed}"
         if (folder / RUN_FILE).exists():
             continue
@@ -67,20 +69,34 @@ def run_missing(data: Path, out: Path, only: str) -> None:
             raise InputError(f"{folder}: the run failed; those before it are kept")
 
 
-def _chosen(only: str) -> Iterator[tuple[Case, str, int]]:
+def _chosen(only: str) -> list[Run]:
     try:
         pattern = re.compile(only)
     except re.error as error:
         raise InputError(f"--only {only}: {error}") from error
     runs = ((case, variant, seed) for variant in VARIANTS for seed in SEEDS for case in CASES)
-    return (run for run in runs if pattern.search(f"{run[0].name}/{run[1]}-{run[2]}"))
+    if chosen := [run for run in runs if pattern.search(f"{run[0].name}/{run[1]}-{run[2]}")]:
+        return chosen
+    raise InputError(f"--only {only}: matches no run; they are named like {CASES[0].name}/default-0")
+
+
+def _with_data(runs: list[Run], folder: Path) -> list[Run]:
+    names = dict.fromkeys(name for case, _, _ in runs for name in (case.data, case.test) if name)
+    missing = [name for name in names if not _find(folder, name)]
+    problem = f"{folder}: has no {', '.join(missing)}; docs/papers.md says where each file is from"
+    runs = [run for run in runs if run[0].data not in missing and run[0].test not in missing]
+    if not runs:
+        raise InputError(problem)
+    if missing:
+        note(problem)
+    return runs
 
 
 def _find(folder: Path, name: str) -> str:
     for ending in ("", ".xz", ".gz", ".bz2"):
         if found := sorted(folder.rglob(name + ending)):
             return str(found[0])
-    raise InputError(f"{folder}: has no {name}; docs/data-sets.md says where to get it, and --only can leave it out")
+    return ""
 
 
 def _fit(options: list[str]) -> dict[str, float] | None:

@@ -17,6 +17,7 @@ Amount = Annotated[int, Meta(ge=0, le=100_000_000)]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Share = Annotated[float, Meta(ge=0, lt=1)]
 Minority = Annotated[float, Meta(gt=0, le=0.5)]
+USUAL_FOLDS = 5
 
 
 def _about(text: str) -> Meta:
@@ -55,6 +56,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     fitness: Annotated[
         Literal["accuracy", "brier"], _about("How a hawk's forest is judged: by its classes, or by its probabilities.")
     ] = "accuracy"
+    catches: Annotated[Count, _about("Keep each feature that is in any of this many best selections.")] = 1
     feature_cost: Annotated[Share, _about("Weight of the share of features kept, in a hawk's fitness.")] = 0.0
 
     scaling: Annotated[
@@ -69,6 +71,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         "none"
     )
     smote_cap: Annotated[Count, _about("Rows that a rare class is raised to.")] = 2000
+    favour_rare: Annotated[
+        float, Meta(ge=0, le=1), _about("Weigh rare classes up for the hawks and the meta-learner; 1 evens all out.")
+    ] = 0.0
 
     learners: Annotated[
         tuple[LearnerName, ...], Meta(min_length=1), _about("Base learners: ann, svm, xgboost, forest, adaboost.")
@@ -114,6 +119,16 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         Share, _about("Raise the threshold above 0.5 to flag at most this share of normal validation rows; 0 never.")
     ] = 0.0
 
+    baselines: Annotated[bool, _about("Also measure XGBoost and AdaBoost alone.")] = False
+    ablation: Annotated[bool, _about("Also measure the stack without selection, SMOTE or stacking.")] = False
+    cross_validate: Annotated[
+        int, Meta(ge=0, le=100), _about("Also cross-validate on all of --data, in this many folds or else in 5.")
+    ] = 0
+
+    def __post_init__(self) -> None:
+        if self.cross_validate == 1:
+            raise ValueError("`cross_validate` needs at least 2 folds")
+
     def but(self, **changes: Any) -> "Settings":
         """A copy with these fields changed, unchecked. For values from a user, see `override`."""
         return msgspec.structs.replace(self, **changes)
@@ -121,10 +136,20 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
 def override(settings: Settings, changes: Mapping[str, Any], origin: str) -> Settings:
     """Applies and checks a user's changes. `origin` names where they come from."""
+    changes = {name: _as_meant(name, getattr(settings, name, None), value) for name, value in changes.items()}
     try:
         return msgspec.convert({**msgspec.to_builtins(settings), **changes}, Settings, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"{origin}: {str(error).replace('$.', '')}") from error
+
+
+def _as_meant(name: str, current: Any, value: Any) -> Any:
+    """A list may be written `a,b`, and a label may look like a number."""
+    if name == "cross_validate" and isinstance(value, bool):
+        return USUAL_FOLDS * value
+    if isinstance(current, tuple) and isinstance(value, str | int | float):
+        return str(value).replace(",", " ").split()
+    return str(value) if isinstance(current, str) and isinstance(value, int) else value
 
 
 def read_settings(path: Path, settings: Settings) -> Settings:

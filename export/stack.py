@@ -113,7 +113,7 @@ def fit_stack(table: Table, settings: Settings, selection: Selection | None = No
         settings = settings.but(layers=min(grid, key=grid.__getitem__))
     learners, outputs = fit_learners(scaled, stopping, settings, seconds)
     with timed(seconds, "meta-forest"):
-        meta = Join(outputs, settings)
+        meta = Join(outputs.favour_rare(settings.favour_rare), settings)
     return Stack(settings, training, validation, selection, scaling, learners, meta, grid, seconds)
 
 

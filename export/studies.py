@@ -35,8 +35,9 @@ def ablation(training: Table, test: Table, main: Trial) -> Results:
     return _compare("ablation", training, test, main, changed)
 
 
-def cross_validation(table: Table, settings: Settings, count: int, recipe: Recipe) -> Results:
+def cross_validation(table: Table, settings: Settings, recipe: Recipe) -> Results:
     """Stratified folds of the whole table. Each one selects, scales, oversamples and trains from nothing."""
+    count = settings.cross_validate
     results = {
         f"fold {number}": _summary(run_trial(recipe.enrich(table.take(training), settings), table.take(test), settings))
         for number, (training, test) in enumerate(progress("folds", folds(table, count, settings.seed), count), 1)

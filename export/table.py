@@ -74,6 +74,13 @@ class Table:
         weights = np.bincount(copies, self.weights)
         return replace(self.take(first), weights=weights / weights.mean())
 
+    def favour_rare(self, power: float) -> Self:
+        """With rare classes weighed up: at 0 not at all, and at 1 until all classes weigh the same."""
+        if not len(self):
+            return self
+        weights = self.weights / np.bincount(self.labels, self.weights)[self.labels] ** power
+        return replace(self, weights=weights * (self.weights.sum() / weights.sum()))
+
     def counts(self) -> Indices:
         """Rows in each class."""
         return np.bincount(self.labels, minlength=len(self.classes))

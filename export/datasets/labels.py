@@ -33,12 +33,19 @@ def read_labels(sheet: Sheet, settings: Settings) -> pd.Series:
     labels = _label_column(sheet, settings)
     name, values = str(labels.name), set(labels.unique())
     reject(sheet, name, labels == "", "blank")
+    last = labels.iloc[-1]
+    if (labels == last).sum() == 1 and any(value.startswith(last) for value in values - {last}) and last.isalpha():
+        raise InputError(f"{sheet.path}: line {labels.index[-1]}: seems cut off inside the label {last[:40]!r}")
+    if NORMAL not in values and settings.normal_label:
+        note(f"{sheet.path}: no row has the label {settings.normal_label!r} that --normal-label names")
     if NORMAL not in values and not settings.normal_label:
         if values <= {"0", "1"} or values <= {"False", "True"}:
             note(f"{sheet.path}: taking 0 or False in `{name}` as normal; if that is wrong, use --normal-label")
             labels = labels.isin(["0", "False"]).map({True: NORMAL, False: ATTACK})
         elif all(NUMBER.fullmatch(value) for value in values):
             raise InputError(f"{sheet.path}: the labels in `{name}` are codes; name the normal one with --normal-label")
+        else:
+            note(f"{sheet.path}: no row is labelled `normal` or `benign`; --normal-label names another word")
     if settings.target == "binary":
         return labels.where(labels == NORMAL, ATTACK)
     if settings.target == "attack":

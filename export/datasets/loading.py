@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from export.datasets.columns import read_features
-from export.datasets.labels import read_labels
+from export.datasets.labels import ATTACK, read_labels
 from export.datasets.schemas import FLOWS, KDD, KDD_CUP, Schema, column_name
 from export.datasets.sheets import Sheet, read_sheet
 from export.progress import note
 from export.settings import Settings
 from export.table import Table, make_table
+from sensor.detect.bundle import NORMAL
 from sensor.errors import InputError
 from sensor.flows.catalogue import FEATURES
 
@@ -30,12 +31,15 @@ def load_table(paths: Sequence[Path], settings: Settings) -> Table:
         raise InputError(f"{first.path}: no features are left to train on")
     frame = pd.concat([read_features(sheet, names) for sheet in sheets], ignore_index=True)
     labels = [read_labels(sheet, settings) for sheet in sheets]
+    if len({_is_unnamed(each) for each in labels if (each != NORMAL).any()}) > 1:
+        raise InputError(f"{first.path}: only some of the files name their attacks; use --target binary")
     table, label = make_table(frame, pd.concat(labels)), str(labels[0].name)
     schema = _edition(first, label)
     if settings.duplicates == "drop" or (settings.duplicates == "usual" and schema.repeats):
         table = table.merge_repeats()
         table = replace(table, weights=np.ones(len(table)))
-    unused = [name for name in first.cells if name not in (*schema.features, label)]
+    columns = dict.fromkeys(name for sheet in sheets for name in sheet.cells)
+    unused = [name for name in columns if name not in (*names, label)]
     note(
         f"{', '.join(map(str, paths))}: {schema.name}, {len(table):,} rows"
         + (f" after dropping {len(frame) - len(table):,} repeats" if len(table) < len(frame) else "")
@@ -43,6 +47,10 @@ def load_table(paths: Sequence[Path], settings: Settings) -> Table:
         + (f"; left out: {', '.join(unused)}" if unused else "")
     )
     return table
+
+
+def _is_unnamed(labels: pd.Series) -> bool:
+    return set(labels.unique()) <= {NORMAL, ATTACK}
 
 
 def _wanted(sheet: Sheet, settings: Settings) -> list[str]:

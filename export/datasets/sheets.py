@@ -56,6 +56,8 @@ def read_sheet(path: Path) -> Sheet:
 
 
 def _text(path: Path) -> str:
+    if path.suffix.lower() in (".zip", ".zst"):
+        raise InputError(f"{path}: unpack it first; only .gz, .xz and .bz2 are read as they are")
     try:
         # CIC-IDS2017 has a stray Windows-1252 dash in its labels, hence `replace`.
         with xopen(str(path), "rt", encoding="utf-8-sig", errors="replace", threads=0) as file:

@@ -23,6 +23,7 @@ ROWS, INTERACTION_ROWS, DECISION_ROWS = 120, 40, 40
 ORDERS, EXAMPLE_ORDERS = 2, 50
 INTERACTING = 6
 SHOWN, FORCE_LABELS = 14, 4
+LEAST_FORCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,8 @@ def pictures(attribution: Attribution, example_class: str) -> list[Picture]:
             _decision(attribution),
             _waterfall(attribution, example_class),
             _interactions(attribution),
-            _force(attribution),
+            # With nothing to show, its axis would have no width, and drawing it would never end.
+            *([_force(attribution)] if np.abs(attribution.values[0]).sum() >= LEAST_FORCE else []),
         ]
 
 

@@ -48,7 +48,7 @@ def choose_tactic(energy: float, escapes: bool) -> Tactic:
 
 
 def hunt(costs: Costs, features: int, hawks: int, iterations: int, start: float, seed: int) -> tuple[Mask, list[float]]:
-    """The best mask found, and its cost at the start and after each iteration.
+    """The masks that were tried, best first, and the lowest cost at the start and after each iteration.
 
     `start` is the chance that a hawk begins with any one feature.
     """
@@ -57,7 +57,7 @@ def hunt(costs: Costs, features: int, hawks: int, iterations: int, start: float,
     for iteration in progress("Harris Hawks", range(iterations)):
         flock.advance(stamina=2 * (1 - iteration / iterations))
         history.append(flock.rabbit_cost)
-    return flock.rabbit > 0.5, history
+    return flock.ranking(), history
 
 
 class _Flock:
@@ -82,6 +82,9 @@ class _Flock:
         costs[failed] = self._measure(moves[failed])
         moved = ~failed | (costs < self._point_costs)
         self._points[moved], self._point_costs[moved] = moves[moved], costs[moved]
+
+    def ranking(self) -> Mask:
+        return np.array([np.frombuffer(mask, bool) for mask in sorted(self._known, key=self._known.__getitem__)])
 
     def _move(self, hawk: Floats, tactic: Tactic, energy: float) -> Floats:
         random, rabbit, centre = self._random, self.rabbit, self._points.mean(axis=0)

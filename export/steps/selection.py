@@ -67,14 +67,16 @@ def _hunt(sample: Table, settings: Settings) -> Selection:
     training, judging = split(sample, FITNESS_SHARE, settings.seed)
     if not len(judging):
         raise InputError("too few distinct rows for the Harris Hawks search; raise --selection-rows")
+    judging = judging.favour_rare(settings.favour_rare)
 
     def costs(masks: Sequence[Mask]) -> list[float]:
         return run_all("hawks", _cost, [(training, judging, mask, settings) for mask in masks])
 
-    best, convergence = hunt(
+    ranking, convergence = hunt(
         costs, len(sample.features), settings.hawks, settings.hunts, settings.hawk_start, settings.seed
     )
-    names = np.array(sample.features)
+    # The best few differ by less than the noise in their costs, and one alone may lack what a rare class needs.
+    names, best = np.array(sample.features), ranking[: settings.catches].any(axis=0)
     return Selection(names[best].tolist(), dropped=names[~best].tolist(), convergence=convergence)
 
 

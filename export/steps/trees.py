@@ -6,14 +6,18 @@ import numpy as np
 import onnx
 from onnxmltools import convert_xgboost
 from onnxmltools.convert.common.data_types import FloatTensorType
+from scipy.special import softmax
 from skl2onnx import to_onnx
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 from export.graph import ML_OPSET, OPSET, Graph
 from export.settings import Settings
 from export.table import Floats, Table
 from sensor.detect.bundle import Matrix
+
+POWERS, TINY = np.geomspace(1, 4096, 25, dtype=np.float32), np.float32(1e-30)
 
 
 class Trees:
@@ -49,6 +53,32 @@ class BoostedTrees(Trees):
         return model
 
 
+class SharpenedTrees(Trees):
+    """AdaBoost's probabilities all lie near an even share. This raises them to the power that fits validation rows."""
+
+    def __init__(self, model: Any, table: Table, validation: Table) -> None:
+        super().__init__(model, table)
+        logs = self._logs(validation.rows)
+
+        def loss(power: np.float32) -> float:
+            errors = softmax(logs * power, axis=1) - np.eye(logs.shape[1])[validation.labels]
+            return float(validation.weights @ (errors**2).sum(axis=1))
+
+        self._power = min(POWERS, key=loss)
+
+    def _logs(self, rows: Matrix) -> Floats:
+        logs: Floats = np.log(super().probabilities(rows) + TINY)
+        return logs
+
+    def probabilities(self, rows: Matrix) -> Floats:
+        result: Floats = softmax(self._logs(rows) * self._power, axis=1)
+        return result
+
+    def export(self, graph: Graph, rows: str) -> str:
+        logs = graph.add("Log", graph.add("Add", super().export(graph, rows), TINY))
+        return graph.add("Softmax", graph.add("Mul", logs, self._power), axis=1)
+
+
 def fit_xgboost(training: Table, validation: Table, settings: Settings) -> Trees:
     model = XGBClassifier(
         n_estimators=settings.boost_rounds,
@@ -62,7 +92,10 @@ def fit_xgboost(training: Table, validation: Table, settings: Settings) -> Trees
 
 
 def fit_adaboost(training: Table, validation: Table, settings: Settings) -> Trees:
-    return Trees(AdaBoostClassifier(n_estimators=settings.boost_rounds, random_state=settings.seed), training)
+    """Its trees are just deep enough to have a leaf for each class: for two, the usual stumps."""
+    tree = DecisionTreeClassifier(max_depth=(len(training.classes) - 1).bit_length())
+    model = AdaBoostClassifier(tree, n_estimators=settings.boost_rounds, random_state=settings.seed)
+    return SharpenedTrees(model, training, validation)
 
 
 def fit_forest(training: Table, validation: Table, settings: Settings) -> Trees:

@@ -46,7 +46,7 @@ def compile_filter(expression: str, has_ethernet: bool = True) -> Program:
 
 def _operand(code: int, value: int, has_ethernet: bool) -> int:
     """A filter for any other link is compiled for bare IP, and then aimed past whatever header that link has."""
-    if code in BPF_PACKET_LOADS and not has_ethernet:
+    if code in BPF_PACKET_LOADS and not has_ethernet and value < 1 << 31:  # a negative one asks the kernel
         return (value + SKF_NET_OFF) & 0xFFFFFFFF
     return min(value, SNAP_BYTES) if code == BPF_RETURN else value
 

@@ -5,6 +5,7 @@ import io
 import logging
 import lzma
 import select
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -93,7 +94,7 @@ class _Reader:
         except EOFError:
             self.cut_off = True
             return False
-        except (OSError, lzma.LZMAError) as error:
+        except (OSError, lzma.LZMAError, zlib.error) as error:
             raise InputError(f"{self.name}: cannot be read as a capture: {error}") from error
         self.end += count
         return count > 0

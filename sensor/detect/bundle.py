@@ -26,6 +26,7 @@ GRAPH_FILE, DESCRIPTION_FILE = "model.onnx", "model.json"
 BUNDLED = Path(__file__).parent.parent / "models"
 MAX_FILE_BYTES = {GRAPH_FILE: 512 << 20, DESCRIPTION_FILE: 4 << 20}
 MAX_BACKGROUND_ROWS = 64
+NAME_PATTERN = r"^[A-Za-z0-9._-]{1,40}\Z"
 GRAPH_ERRORS = (
     ValueError,
     ort_errors.Fail,
@@ -41,7 +42,7 @@ class Description(msgspec.Struct, frozen=True, kw_only=True):
     """The contents of model.json."""
 
     format: int = FORMAT
-    name: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9._-]{1,40}\Z")]
+    name: Annotated[str, msgspec.Meta(pattern=NAME_PATTERN)]
     features: Annotated[list[str], msgspec.Meta(min_length=1)]
     #: For each feature that is a word: its values. The graph gets a word's index here, or -1 if it is not listed.
     levels: dict[str, list[str]] = {}

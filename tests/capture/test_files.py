@@ -89,15 +89,13 @@ def test_joined_and_padded_gzip_files_are_one_capture(tmp_path, padding):
 def test_gzip_that_is_cut_anywhere_gives_what_zlib_can_unpack(level):
     dice = random.Random(level)
     content = gzip.compress(b"".join(dice.randbytes(9) * dice.randrange(400) for _ in range(300)), level)
-    for cut in [*dice.sample(range(len(content)), 60), *range(len(content) - 12, len(content))]:
+    for cut in [*dice.sample(range(2, len(content)), 30), *range(len(content) - 12, len(content))]:
         stream = GzipStream(io.BufferedReader(io.BytesIO(content[:cut])))
         buffer, unpacked = bytearray(dice.choice([999, 1 << 18])), bytearray()
         with pytest.raises(EOFError):
             while count := stream.readinto1(buffer):
                 unpacked += buffer[:count]
-        expected = zlib.decompressobj(31).decompress(content[:cut])
-        assert expected.startswith(unpacked)
-        assert len(expected) - len(unpacked) <= 2  # ISA-L decodes up to three symbols at once
+        assert unpacked == zlib.decompressobj(31).decompress(content[:cut])
 
 
 def test_a_pipe_that_goes_quiet_keeps_no_alert_waiting():
@@ -160,8 +158,11 @@ def test_a_bad_file_is_refused_with_its_name_and_the_cause(tmp_path, content, ca
         read(tmp_path, content, "bad.pcap")
 
 
-def test_what_comes_before_the_damage_is_not_lost(tmp_path):
-    (tmp_path / "a").write_bytes(pcap(PACKETS) + b"\xff" * 40)
+@pytest.mark.parametrize(
+    "content", [pcap(PACKETS) + b"\xff" * 40, gzip.compress(pcap(PACKETS))[:-8] + bytes(8)], ids=["record", "checksum"]
+)
+def test_what_comes_before_the_damage_is_not_lost(tmp_path, content):
+    (tmp_path / "a").write_bytes(content)
     flows = Flows()
     with pytest.raises(InputError):
         flows.of_file(tmp_path / "a")

@@ -237,3 +237,35 @@ def test_reproduce_tabulates_real_runs_and_repeats_none(data, tmp_path, monkeypa
     assert f"| Toy | hho-stack | 99 / 88 | not run |  | not run | {figure} |" in first.stdout
     assert (again.stdout, again.stderr) == (first.stdout, "")
     assert_one_line(run("reproduce", "--data", tmp_path, "--out", tmp_path), "has no train.csv")
+    assert_one_line(run(*command[:-1], "nothing"), "matches no run")
+
+
+def test_the_baselines_tell_several_classes_from_normal(data, tmp_path):
+    (tmp_path / "mine.yaml").write_text("baselines: true\nexclude: land, urgent\nboost_rounds: 30\n")
+    options = ("--config", tmp_path / "mine.yaml", "--selection", "none", "--target", "attack", "--no-report")
+    assert run("fit", "--recipe", "hho-stack", "--data", data, "--out", tmp_path, *options).exit_code == 0
+    metrics = metrics_in(tmp_path)
+    assert metrics["settings"]["exclude"] == ["land", "urgent"]
+    assert all(figures["false_alarm_rate"] < 0.2 for figures in metrics["baselines"].values())
+    assert len(metrics["baselines"]) == 2
+
+
+def test_a_report_is_made_though_no_test_row_has_anything_to_explain(data, tmp_path):
+    frame = kdd_frame()
+    frame[frame["label"] == "normal"].to_csv(tmp_path / "normal.csv", index=False)
+    options = ("--test", tmp_path / "normal.csv", "--target", "binary", "--learners", "forest", "--selection", "none")
+    assert fit(data, tmp_path, *options).exit_code == 0
+    assert "Waterfall" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("option", ["--data", "--test"])
+def test_named_and_unnamed_attacks_are_not_mixed(data, tmp_path, option):
+    frame = kdd_frame()
+    frame["label"] = frame["label"].where(frame["label"] == "normal", "anomaly")
+    frame.to_csv(tmp_path / "plain.csv", index=False)
+    assert_one_line(fit(data, tmp_path, option, tmp_path / "plain.csv"), "use --target binary")
+
+
+def test_a_file_that_ends_inside_a_label_is_refused(tmp_path):
+    (tmp_path / "cut.csv").write_text(kdd_frame().to_csv(index=False).rpartition("normal")[0] + "nor")
+    assert_one_line(fit(tmp_path / "cut.csv", tmp_path), "cut off inside the label 'nor'")

@@ -117,9 +117,11 @@ def test_the_hunt_beats_as_many_random_guesses_and_uses_every_tactic(monkeypatch
         return tactics[-1]
 
     monkeypatch.setattr(hawks, "choose_tactic", spy)
-    best, history = hawks.hunt(costs, 40, hawks=10, iterations=40, start=0.5, seed=0)
+    ranking, history = hawks.hunt(costs, 40, hawks=10, iterations=40, start=0.5, seed=0)
     guesses = np.random.default_rng(0).random((len(tried), 40)) < 0.5
-    assert (best != goal).sum() == history[-1] < (guesses != goal).sum(axis=1).min()
+    errors = (ranking[:-1] != goal).sum(axis=1).tolist()  # the last selects nothing
+    assert errors[0] == history[-1] < (guesses != goal).sum(axis=1).min()
+    assert errors == sorted(errors)
     assert history == sorted(history, reverse=True)
     assert len(tried) == len(set(tried))
     assert set(tactics) == set(hawks.Tactic)

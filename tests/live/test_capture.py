@@ -100,7 +100,7 @@ def test_a_scan_is_seen_on_a_link_without_ethernet(server, start_sensor, express
 
 def test_a_filter_for_bare_ip_skips_the_header_of_any_link(server, client):
     with server.socket(socket.AF_PACKET, socket.SOCK_RAW, 0) as tap:
-        attach_filter(tap, compile_filter("udp dst port 9", has_ethernet=False))
+        attach_filter(tap, compile_filter("inbound and udp dst port 9", has_ethernet=False))
         tap.bind((LINK, ETH_P_ALL))
         tap.settimeout(10)
         for port in (8, 9):
