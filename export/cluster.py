@@ -1,6 +1,7 @@
 """A Dask cluster as joblib's backend. Its workers need flowhawk and the `train` extra."""
 
 import logging
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -24,6 +25,7 @@ class _FlatBackend(DaskDistributedBackend):  # type: ignore[misc]
 @contextmanager
 def cluster(address: str) -> Iterator[Any]:
     logging.getLogger("distributed").setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", "Sending large graph")  # the rows; its advice is not for our users
     try:
         client: Any = Client(address, timeout=CONNECT_TIMEOUT_S)  # type: ignore[no-untyped-call]
     except (OSError, ValueError, TypeError) as error:

@@ -112,7 +112,7 @@ def floods():
     flood("hping3", lambda _: ["hping3", "-S", "-p", "80", "--flood", TARGET])
     flood("trafgen SYN", lambda host: trafgen(host, syn))
     flood("trafgen SYN, firewalled", lambda host: trafgen(host, syn), is_firewalled=True)
-    flood("trafgen UDP", lambda host: trafgen(host, "udp(sp=drnd(), dp=dinc(80, 95)), fill(0, 18)"))
+    flood("trafgen UDP to any port, firewalled", lambda host: trafgen(host, "udp(sp=drnd(), dp=drnd())"), True)
 
 
 def flood(name, make_command, is_firewalled=False):
