@@ -1,4 +1,4 @@
-"""Unpacks gzip with ISA-L, which is two or three times as fast as zlib."""
+"""Unpacks gzip with ISA-L, which is faster than zlib."""
 
 import gzip
 import io
