@@ -20,8 +20,11 @@ from sensor.flows.terms import FLAGS, PROTOCOLS
 DELIMITERS = ",;\t| "
 HEAD_LINES, HEAD_CHARACTERS = 200, 1 << 20
 NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
-#: A comma that cannot be separating thousands.
-DECIMAL_COMMA = re.compile(r"(?<![\w,.])(0,\d+|\d+,(\d{1,2}|\d{4,}))(?![\w,.])")
+#: A number whose comma or point cannot be separating thousands.
+FRACTIONS = {
+    mark: re.compile(rf"(?<![\w,.])((0|\d{{4,}})[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}}))(?![\w,.])") for mark in ",."
+}
+THOUSANDS_COMMA = re.compile(r"\d,\d{3}")
 ATTRIBUTE = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|\S+)""", re.IGNORECASE)
 
 
@@ -121,14 +124,14 @@ def _headless_kdd(cells: list[str], skip: int, delimiter: str) -> _Layout | None
 
 def _parse(path: Path, text: str, layout: _Layout) -> Sheet:
     names = _distinct(layout.names)
-    has_comma = layout.delimiter != "," and "," in text and DECIMAL_COMMA.search(text)
-    decimal = "," if has_comma else "."
+    body = text.split("\n", layout.skip)[-1] if text.count("\n") >= layout.skip else ""
+    decimal = "." if layout.delimiter == "," else _decimal_mark(body)
     # One column more than the header has: it takes a trailing delimiter, and shows a row that is too long.
     spare = len(names)
     try:
         with warnings.catch_warnings(action="ignore"):
             cells = pd.read_csv(
-                io.BytesIO(text.split("\n", layout.skip)[-1].encode() if text.count("\n") >= layout.skip else b""),
+                io.BytesIO(body.encode()),
                 sep=layout.delimiter,
                 quotechar=layout.quote,
                 decimal=decimal,
@@ -151,6 +154,14 @@ def _parse(path: Path, text: str, layout: _Layout) -> Sheet:
     if cells.empty:
         raise InputError(f"{path}: has a header but no rows")
     return Sheet(path, layout.schema, cells, decimal)
+
+
+def _decimal_mark(rows: str) -> str:
+    """If no number settles it, the mark that they lack, so that an ambiguous 1.234 or 1,234 is refused."""
+    for mark, fraction in FRACTIONS.items():
+        if mark in rows and fraction.search(rows):
+            return mark
+    return "." if THOUSANDS_COMMA.search(rows) else ","
 
 
 def _distinct(names: list[str]) -> list[str]:

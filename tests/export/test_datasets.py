@@ -19,6 +19,7 @@ from tests.export.samples import kdd_frame
 FRAME = kdd_frame(30)
 PLAIN = FRAME.to_csv(index=False)
 HEADER, BODY = PLAIN.split("\n", 1)
+WHOLE = FRAME.round().convert_dtypes()
 ARFF = "% KDD\n@relation x\n" + "".join(f"@attribute '{name}' real\n" for name in FRAME) + "\n@DATA\n" + BODY
 
 
@@ -103,6 +104,14 @@ BAD = {
     "thousands points": (
         FRAME.assign(count="1.234").to_csv(index=False, sep=";", decimal=","),
         "line 2: `count` is '1.234'",
+    ),
+    "thousands points among whole numbers": (
+        "Export 2.1, by day\n" + WHOLE.assign(count="1.234", host="192.0.2.1").to_csv(index=False, sep=";"),
+        "line 3: `count` is '1.234'",
+    ),
+    "thousands commas among whole numbers": (
+        WHOLE.assign(count="1,234").to_csv(index=False, sep="\t"),
+        "line 2: `count` is '1,234'",
     ),
     "infinite": (with_cell("count", "inf"), "line 5: `count`"),
     "gap": (with_cell("count", None), "line 5: `count` is empty"),
