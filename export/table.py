@@ -1,6 +1,6 @@
 """Labelled rows, in the one form that every training step takes. Build one with `make_table`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -54,8 +54,9 @@ class Table:
             column = self.features.index(name)
             codes = np.append(pd.Index(values).get_indexer(self.levels[name]), -1)
             rows[:, column] = codes[rows[:, column].astype(np.intp)]
-        extended = tuple(dict.fromkeys([*classes, *self.classes]))
-        labels = pd.Index(extended).get_indexer(self.classes)[self.labels]
+        spellings = _first_spellings([*classes, *self.classes])
+        extended = tuple(dict.fromkeys(spellings.values()))
+        labels = pd.Index(extended).get_indexer([spellings[name] for name in self.classes])[self.labels]
         return replace(self, levels=levels, rows=rows, classes=extended, labels=labels)
 
     def narrow(self) -> Self:
@@ -106,6 +107,7 @@ def make_table(
     words |= {name: list(values) for name, values in (levels or {}).items() if name in frame}
     matrix = encode(frame, words)
     names = pd.Series(labels)
+    names = names.map(_first_spellings(names.unique()))
     classes = (NORMAL, *sorted(set(map(str, names.unique())) - {NORMAL}))
     weight = np.ones(len(matrix)) if weights is None else np.asarray(weights, np.float64)
     return Table(
@@ -117,6 +119,12 @@ def make_table(
         weights=weight / weight.mean(),
         groups=identical_rows(matrix) if groups is None else pd.factorize(np.asarray(groups))[0],
     )
+
+
+def _first_spellings(names: Iterable[str]) -> dict[str, str]:
+    """For each name, the first that differs from it in case at most."""
+    firsts: dict[str, str] = {}
+    return {name: firsts.setdefault(name.casefold(), name) for name in names}
 
 
 def encode(frame: pd.DataFrame, levels: Levels) -> Matrix:

@@ -150,6 +150,16 @@ def test_targets_group_the_labels(load):
         load(PLAIN.replace("satan", "anomaly"), target="category")
 
 
+def test_a_class_is_one_class_however_each_file_capitalises_it(load, tmp_path):
+    first, second = (
+        load(FRAME.assign(label=np.where(FRAME["label"] == "normal", "normal", name)).to_csv(), f"{number}.csv")
+        for number, name in enumerate(("Flood", "FLOOD"))
+    )
+    joined = load_table([tmp_path / "0.csv", tmp_path / "1.csv"], Settings(target="attack"))
+    assert labels_of(joined) == labels_of(first) * 2
+    assert labels_of(second.recode(first.levels, first.classes)) == labels_of(first)
+
+
 def test_coded_labels_are_read_as_told_or_with_a_note(load, capsys):
     coded = FRAME.assign(label=[0, 1, 1] * 10).to_csv(index=False)
     assert load(coded).counts().tolist() == [10, 20]
