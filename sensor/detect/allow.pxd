@@ -1,8 +1,9 @@
 cimport cython
 from libc.stdint cimport int8_t, int32_t, int64_t, uint64_t
 
-from sensor.flows.hashing cimport Hasher, IntMap
+from sensor.flows.hashing cimport Hasher
 from sensor.flows.rows cimport Facts, Rows
+from sensor.flows.table cimport IntMap
 
 cdef struct Shape:
     uint64_t source_high, source_low, target_high, target_low

@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from sensor.detect.classes import ATTACK_CLASSES, HARMLESS
 from sensor.detect.rules import AllowRule, Network
 from sensor.flows.addresses import to_halves
-from sensor.flows.hashing import Hasher, IntMap
+from sensor.flows.hashing import Hasher
 from sensor.flows.rows import Rows
+from sensor.flows.table import IntMap
 from sensor.flows.terms import TCP, UDP
 
 NO_PORT = NO_RULE = -1
@@ -46,7 +47,7 @@ class AllowList:
         layouts = [(*mask(source), *mask(target), ports[0] == ports[1]) for _, source, target, ports in listed]
         shapes = {layout: index for index, layout in enumerate(dict.fromkeys(layouts))}
         self.shapes = np.array(list(shapes), SHAPE).view(np.recarray)
-        self.chains = IntMap()  # the number, from 1, of the entry that was filed last under each key
+        self.chains = IntMap(len(listed))  # the number, from 1, of the entry that was filed last under each key
         entries: list[tuple[int, ...]] = []
         for (number, source, target, ports), layout in zip(listed, layouts, strict=True):
             source_high, source_low = to_halves(source.network_address)

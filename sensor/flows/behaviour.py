@@ -89,6 +89,7 @@ class Tallies:
         tally = self.tallies[slot]
         if self.cache.is_new:
             tally.clear(now)
+            self.cache.expect_eviction(self.tallies)
         else:
             tally.age(now)
         return tally
@@ -127,9 +128,9 @@ class Behaviour:
     def expect(self, connection: Connection) -> None:
         """Says which connection will enter next, so that its tallies can be fetched meanwhile."""
         source, target, service = connection.source_id, connection.target_id, connection.target_service
-        self.visits.cache.table.index.expect(self.visit_key(source, target, service))
-        self.pairs.cache.table.index.expect(self.visit_key(source, target, 0))
-        self.sweeps.cache.table.index.expect(source + service)
+        self.visits.cache.table.expect(self.visit_key(source, target, service))
+        self.pairs.cache.table.expect(self.visit_key(source, target, 0))
+        self.sweeps.cache.table.expect(source + service)
 
     def update(self, connection: Connection, now: int) -> None:
         """Counts what has happened to a connection since it was last counted."""

@@ -109,6 +109,7 @@ class Connections:
         self.next_due = self.table.due(slot)
 
     def admit(self, connection: Connection, slot: int) -> None:
+        self.table.expect_next(slot, self.records)
         self.windows.enter(connection, self.now)
         self.behaviour.enter(connection, self.now)
         if connection.is_open():
@@ -149,6 +150,7 @@ class Connections:
         self.finish(connection, slot)
 
     def finish(self, connection: Connection, slot: int) -> None:
+        self.table.expect_next(slot, self.records)
         connection.is_over = True
         has_news = connection.stage != CLOSED and connection.total_packets() != connection.scored_packets
         has_news |= connection.settled_failures() > connection.counted_failed

@@ -84,12 +84,12 @@ class Openings:
         """The side that opened the connection. Where the packet does not say, the ports decide."""
         if opening == SYN_ACK:
             return TARGET
-        source, target = self.ranks[packet.source_port], self.ranks[packet.target_port]
+        source, target = packet.source_port, packet.target_port
         if packet.protocol == UDP:  # its clients use any port, so only a sure sign counts
-            is_reply = source == WELL_KNOWN and packet.source_port != packet.target_port and opening == DATAGRAM
+            is_reply = self.ranks[source] == WELL_KNOWN and source != target and opening == DATAGRAM
             return TARGET if is_reply and not packet.to_group else SOURCE
         if opening in (LONE_ACK, DATA, RESET):
-            return TARGET if source > target else SOURCE
+            return TARGET if self.ranks[source] > self.ranks[target] else SOURCE
         return SOURCE
 
     def service(self, packet: Packet, side: int) -> int:

@@ -12,7 +12,7 @@ cdef uint64_t IPV4_MAPPED
 cdef class Packet:
     cdef const uint8_t[::1] data
     cdef Py_ssize_t end, wire_end, payload_at
-    cdef uint64_t source_high, source_low, target_high, target_low
+    cdef uint64_t source_high, source_low, target_high, target_low, source_id, target_id, key
     cdef int ip_protocol, protocol, source_port, target_port, tcp_flags, window, pieces, bad_fragments
     cdef uint32_t seq, ack, fragment_id
     cdef int64_t payload_bytes, fragment_offset

@@ -46,6 +46,7 @@ class Packet:
         self.data = data
         self.end = self.wire_end = 0  # in `data`: where the captured bytes end, and where the whole frame would
         self.source_high = self.source_low = self.target_high = self.target_low = 0
+        self.source_id = self.target_id = self.key = 0  # fingerprints, which the tracker fills in
         self.to_group = False
         self.ip_protocol = self.protocol = self.source_port = self.target_port = 0
         self.tcp_flags = self.seq = self.ack = self.window = 0  # for ICMP, `seq` holds identifier and sequence number

@@ -42,11 +42,11 @@ cdef class Rows:
     cdef int add(self, Connection connection, int slot, Behaviour behaviour, int64_t now, int64_t skew) except -1
     cdef int remember(self, Connection connection, int slot, Behaviour behaviour, int64_t now) except -1
     cdef int add_final(self, Connection connection, int slot, int64_t now, int64_t skew) except -1
-    cdef inline int append(self, Features row, Connection connection, int slot, int64_t now, int64_t skew) except -1
-    cdef inline Features with_own(self, Features row, Connection connection)
+    cdef inline int append(self, Connection connection, int slot, int64_t now, int64_t skew) except -1
+    cdef inline int fill_own(self, Features *row, Connection connection) except -1
 
-cdef Features with_windows(Features row, Connection connection) noexcept
-cdef Features with_behaviour(Features row, Connection connection, Behaviour behaviour, int64_t now) noexcept
+cdef void fill_windows(Features *row, Connection connection) noexcept
+cdef void fill_behaviour(Features *row, Connection connection, Behaviour behaviour, int64_t now) noexcept
 cdef int field(int64_t census, int index) noexcept
 cdef float share(int part, int whole) noexcept
 cdef float variety(int64_t census) noexcept

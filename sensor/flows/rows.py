@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import cython
 import numpy as np
 
 from sensor.clock import SECOND
@@ -26,7 +27,7 @@ FACTS = np.dtype(
     align=True,
 )
 
-Row = Any  # a record of type ROW; compiled, the struct Features
+Row = Any  # a record of type ROW; compiled, a pointer to the struct Features
 
 
 class Rows:
@@ -47,18 +48,21 @@ class Rows:
         self.size = 0
 
     def add(self, connection: Connection, slot: int, behaviour: Behaviour, now: int, skew: int) -> None:
-        self.append(with_behaviour(self.rows[self.size], connection, behaviour, now), connection, slot, now, skew)
+        fill_behaviour(cython.address(self.rows[self.size]), connection, behaviour, now)
+        self.append(connection, slot, now, skew)
 
     def remember(self, connection: Connection, slot: int, behaviour: Behaviour, now: int) -> None:
         """Keeps the tallies of a scoring for the connection's final row, since they will have faded by then."""
-        self.latest[slot] = with_behaviour(self.latest[slot], connection, behaviour, now)
+        fill_behaviour(cython.address(self.latest[slot]), connection, behaviour, now)
 
     def add_final(self, connection: Connection, slot: int, now: int, skew: int) -> None:
-        self.append(self.latest[slot], connection, slot, now, skew)
+        self.rows[self.size] = self.latest[slot]
+        self.append(connection, slot, now, skew)
 
-    def append(self, row: Row, connection: Connection, slot: int, now: int, skew: int) -> None:
-        self.rows[self.size] = with_windows(self.with_own(row, connection), connection)
-        facts = self.about[self.size]
+    def append(self, connection: Connection, slot: int, now: int, skew: int) -> None:
+        row, facts = cython.address(self.rows[self.size]), cython.address(self.about[self.size])
+        self.fill_own(row, connection)
+        fill_windows(row, connection)
         facts.time, facts.skew = now, skew
         facts.start, facts.last = connection.start - connection.skew, connection.last - connection.skew
         facts.slot, facts.serial = slot, connection.serial
@@ -70,10 +74,9 @@ class Rows:
         facts.ip_protocol, facts.protocol = connection.ip_protocol, connection.protocol
         facts.failed_logins = connection.settled_failures()
         facts.interface = connection.interface
-        self.about[self.size] = facts
         self.size += 1
 
-    def with_own(self, row: Row, connection: Connection) -> Row:
+    def fill_own(self, row: Row, connection: Connection) -> None:
         flag = connection.flag()
         row.duration = 0 if flag in (S0, S1) else (connection.last - connection.start) // SECOND
         row.protocol_type = connection.protocol
@@ -91,10 +94,9 @@ class Rows:
         row.packet_bytes = connection.payload_bytes[SOURCE] // connection.packets[SOURCE]
         row.unanswered_packets = connection.silence
         row.trickles = connection.trickles
-        return row
 
 
-def with_windows(row: Row, connection: Connection) -> Row:
+def fill_windows(row: Row, connection: Connection) -> None:
     host, service = connection.near_host, connection.near_service
     row.count, row.srv_count = field(host, SIZE), field(service, SIZE)
     row.serror_rate, row.srv_serror_rate = error_rate(host, SYN_ERROR), error_rate(service, SYN_ERROR)
@@ -110,10 +112,9 @@ def with_windows(row: Row, connection: Connection) -> Row:
     row.dst_host_serror_rate, row.dst_host_srv_serror_rate = error_rate(host, SYN_ERROR), error_rate(service, SYN_ERROR)
     row.dst_host_rerror_rate = error_rate(host, RESET_ERROR)
     row.dst_host_srv_rerror_rate = error_rate(service, RESET_ERROR)
-    return row
 
 
-def with_behaviour(row: Row, connection: Connection, behaviour: Behaviour, now: int) -> Row:
+def fill_behaviour(row: Row, connection: Connection, behaviour: Behaviour, now: int) -> None:
     row.overdue = connection.outcome == UNANSWERED and now - connection.start >= SECOND
     visit, pair, sweep, target = behaviour.visit, behaviour.pair, behaviour.sweep, behaviour.target
     row.ports_tried, row.ports_unused, row.ports_dead = pair.tried, pair.unused, pair.dead
@@ -128,7 +129,6 @@ def with_behaviour(row: Row, connection: Connection, behaviour: Behaviour, now: 
     row.target_connections, row.target_sources = target.connections, target.sources
     row.target_waste, row.target_waste_bytes = target.waste, target.waste_bytes
     row.target_dead, row.target_stalled = target.dead, target.stalled
-    return row
 
 
 def field(census: int, index: int) -> int:

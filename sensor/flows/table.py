@@ -1,13 +1,23 @@
 """Tables of a fixed size. They hand out slot numbers, and their owners keep the record for each slot."""
 
+# The .pxd file declares the C names that the `expect` methods use.
+# ruff: noqa: F821
+# mypy: disable-error-code="name-defined"
+
+from typing import Any
+
+import cython
 import numpy as np
 
 from sensor.clock import NEVER
-from sensor.flows.hashing import IntMap
+from sensor.flows.hashing import random_key
 from sensor.flows.terms import NO_SLOT
 
 SEEN_ONCE, SEEN_AGAIN = 0, 1
 LINK = np.dtype([("key", "u8"), ("due", "i8"), ("before", "i4"), ("after", "i4"), ("queue", "i4"), ("findable", "i4")])
+#: With this many cells for each slot, most searches end at the first.
+CELLS_PER_SLOT = 4
+CACHE_LINE_BYTES = 64
 
 
 class Table:
@@ -22,7 +32,11 @@ class Table:
         self.queues = queues
         self.size = 0
         self.evictions = 0
-        self.index = IntMap()
+        # The index, by linear probing. A cell holds a key's tag plus its slot plus 1, or 0 if it is free.
+        self.multiplier = random_key()
+        bits = (CELLS_PER_SLOT * capacity - 1).bit_length()
+        self.mask, self.shift = (1 << bits) - 1, 64 - bits
+        self.cells = np.zeros(1 << bits, np.uint64)
         # Each queue is a ring, closed by a link of its own after those of the slots.
         self.links = np.zeros(capacity + queues, LINK).view(np.recarray)
         for ring in range(capacity, capacity + queues):
@@ -36,7 +50,27 @@ class Table:
         return self.size == self.capacity
 
     def find(self, key: int) -> int:
-        return self.index.get(key) - 1
+        tag = self.tag(key)
+        at = tag >> self.shift
+        while self.cells[at] != 0:
+            slot: int = self.cells[at] - tag - 1
+            if 0 <= slot < self.capacity and self.links[slot].key == key:
+                return slot
+            at = (at + 1) & self.mask
+        return NO_SLOT
+
+    def expect(self, key: int) -> None:
+        """Has the processor fetch the key's cell meanwhile, since a full table is larger than its cache."""
+        prefetch(cython.address(self.cells[self.tag(key) >> self.shift]))
+
+    def expect_next(self, slot: int, records: list[Any]) -> None:
+        """Likewise for the link and the owner's record of the slot that waits behind this one."""
+        slot = self.links[slot].after
+        if slot < len(records):
+            prefetch(cython.address(self.links[slot]))
+            record = cython.cast(cython.p_char, PyList_GET_ITEM(records, slot))
+            for line in range(Py_TYPE(records[0]).tp_basicsize // CACHE_LINE_BYTES + 1):
+                prefetch(record + line * CACHE_LINE_BYTES)
 
     def claim(self, key: int, queue: int, due: int) -> int:
         """A slot for a key that has none. The table must not be full."""
@@ -47,7 +81,8 @@ class Table:
         else:
             self.free = self.links[slot].after
         self.size += 1
-        self.index.add(key, slot + 1)
+        tag = self.tag(key)
+        self.cells[self.locate(tag, 0)] = tag + slot + 1
         self.links[slot].key = key
         self.links[slot].findable = True
         self.append(slot, queue, due)
@@ -60,13 +95,14 @@ class Table:
     def hide(self, slot: int) -> None:
         """Frees the slot's key for another, while the slot waits on in its queue."""
         if self.links[slot].findable:
-            self.index.add(self.links[slot].key, -(slot + 1))
+            tag = self.tag(self.links[slot].key)
+            self.close_gap(self.locate(tag, tag + slot + 1))
             self.links[slot].findable = False
 
     def release(self, slot: int) -> None:
         self.hide(slot)
         self.unlink(slot)
-        self.index.expect(self.links[self.links[slot].after].key)  # the next in its queue is likely the next to go
+        self.expect(self.links[self.links[slot].after].key)  # the next in its queue is likely the next to go
         self.links[slot].after = self.free
         self.free = slot
         self.size -= 1
@@ -113,6 +149,52 @@ class Table:
         self.links[link.after].before = link.before
         self.lengths[link.queue] -= 1
 
+    def tag(self, key: int) -> int:
+        """A hash in the upper 32 bits. Its topmost bits number the cell where a search for the key begins."""
+        key *= self.multiplier
+        return (key ^ key >> 32) * self.multiplier >> 32 << 32
+
+    def locate(self, tag: int, cell: int) -> int:
+        at = tag >> self.shift
+        while self.cells[at] != cell:
+            at = (at + 1) & self.mask
+        return at
+
+    def close_gap(self, gap: int) -> None:
+        """Frees a cell, and moves back those that had probed past it."""
+        at = (gap + 1) & self.mask
+        while self.cells[at] != 0:
+            if (at - (self.cells[at] >> self.shift)) & self.mask >= (at - gap) & self.mask:
+                self.cells[gap] = self.cells[at]
+                gap = at
+            at = (at + 1) & self.mask
+        self.cells[gap] = 0
+
+
+class IntMap:
+    """Maps 64-bit keys to positive numbers. Its owner sees to it that there are at most `capacity` keys."""
+
+    def __init__(self, capacity: int) -> None:
+        self.table = Table(capacity, 1)
+        self.values = np.zeros(capacity, np.int64)
+
+    def get(self, key: int) -> int:
+        """The key's value, or 0."""
+        slot = self.table.find(key)
+        value: int = 0 if slot == NO_SLOT else self.values[slot]
+        return value
+
+    def add(self, key: int, amount: int) -> int:
+        """Adds to the key's value and returns the sum. A key whose value reaches 0 is removed."""
+        slot = self.table.find(key)
+        if slot == NO_SLOT:
+            slot = self.table.claim(key, 0, NEVER)
+        value: int = self.values[slot] + amount
+        self.values[slot] = value
+        if value == 0:
+            self.table.release(slot)
+        return value
+
 
 class Cache:
     """A table that makes room by itself. Keys seen only once go first, so a flood of them leaves the regulars alone."""
@@ -135,6 +217,10 @@ class Cache:
             table.release(table.first(SEEN_ONCE if table.length(SEEN_ONCE) > table.capacity // 4 else SEEN_AGAIN))
             table.evictions += 1
         return table.claim(key, SEEN_ONCE, now + self.lifetime)
+
+    def expect_eviction(self, records: list[Any]) -> None:
+        """To be called after a new key, since in a flood more follow."""
+        self.table.expect_next(self.table.first(SEEN_ONCE), records)
 
     def expire(self, now: int) -> None:
         slot = self.table.soonest()

@@ -31,9 +31,10 @@ cdef class Tracker:
     cdef int run_until(self, int64_t now) except -1
     cdef int add_fragment(self, int interface) except -1
     cdef int take_datagram(self, int slot) except -1
+    cdef inline int identify(self, Packet packet) except -1
     @cython.locals(connection=Connection, side=int)
     cdef int track(self, Packet packet, int interface) except -1
-    cdef int open(self, Packet packet, uint64_t key, uint64_t source, uint64_t target, int interface) except -1
+    cdef int open(self, Packet packet, int interface) except -1
     cdef bint answers_something(self, Packet message) except -1
     @cython.locals(is_query=uint64_t)
     cdef inline uint64_t key(self, Packet packet, uint64_t source, uint64_t target) noexcept

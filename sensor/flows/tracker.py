@@ -95,9 +95,11 @@ class Tracker:
         packet.pieces, packet.bad_fragments = 1, 0
         for index in range(block.size):
             frame = block.frames[index]
-            self.advance(frame.time)
             verdict = packet.decode(frame.link, frame.offset, frame.captured, frame.length)
             self.verdicts[verdict] += 1
+            if verdict == DECODED:
+                self.identify(packet)
+            self.advance(frame.time)  # meanwhile, the processor fetches what `track` will look up
             if verdict == DECODED:
                 self.track(packet, frame.interface)
             elif verdict == FRAGMENT:
@@ -158,14 +160,18 @@ class Tracker:
     def take_datagram(self, slot: int) -> None:
         self.fragments.take(slot)
         self.fragments_due = self.fragments.table.due(self.fragments.table.first(0))
+        self.identify(self.fragments.packet)
         self.track(self.fragments.packet, self.fragments.interface)
+
+    def identify(self, packet: Packet) -> None:
+        packet.source_id = self.hasher.address(packet.source_high, packet.source_low)
+        packet.target_id = self.hasher.address(packet.target_high, packet.target_low)
+        packet.key = self.key(packet, packet.source_id, packet.target_id)
+        self.connections.table.expect(packet.key)
 
     def track(self, packet: Packet, interface: int) -> None:
         connections = self.connections
-        source = self.hasher.address(packet.source_high, packet.source_low)
-        target = self.hasher.address(packet.target_high, packet.target_low)
-        key = self.key(packet, source, target)
-        slot = connections.table.find(key)
+        slot = connections.table.find(packet.key)
         side = SOURCE
         if slot != NO_SLOT:
             connection = connections.get(slot)
@@ -174,7 +180,7 @@ class Tracker:
                 connections.retire(connection, slot)
                 slot, side = NO_SLOT, SOURCE
         if slot == NO_SLOT:
-            slot = self.open(packet, key, source, target, interface)
+            slot = self.open(packet, interface)
             connection = connections.get(slot)
         answers = connection.client_waits
         if connection.add(packet, side, connections.now):
@@ -189,19 +195,19 @@ class Tracker:
         ends = self.hasher.join(source, packet.source_port) + self.hasher.join(target, packet.target_port)
         return ends + packet.ip_protocol
 
-    def open(self, packet: Packet, key: int, source: int, target: int, interface: int) -> int:
+    def open(self, packet: Packet, interface: int) -> int:
         is_reply = packet.protocol == ICMP and self.answers_something(packet)
         opening = self.openings.opening(packet)
         client = self.openings.client(packet, opening)
-        slot = self.connections.open(key)
+        slot = self.connections.open(packet.key)
         connection = self.connections.get(slot)
         connection.begin(packet, opening, client, self.connections.now)
-        connection.source_id, connection.target_id = source, target
+        connection.source_id, connection.target_id = packet.source_id, packet.target_id
         connection.service = self.openings.kdd_service(packet, client)
         connection.target_service = self.openings.tried_service(packet)
         connection.interface = interface
         if packet.protocol in (TCP, UDP):
-            connection.is_land = source == target and packet.source_port == packet.target_port
+            connection.is_land = packet.source_id == packet.target_id and packet.source_port == packet.target_port
         if is_reply:
             connection.outcome = connection.counted_outcome = REPLY
         return slot
@@ -212,9 +218,9 @@ class Tracker:
         if role in (REQUEST, UNRELATED) or (role != ANSWER and self.quote.decode_quote(message) != DECODED):
             return False
         # It goes back to whoever sent the packet, even where a NAT has left another source in the quote.
-        sender = self.hasher.address(message.target_high, message.target_low)
+        sender = message.target_id
         if role == ANSWER:  # a request's key is one more than that of any other message with its addresses and numbers
-            key = self.key(message, sender, self.hasher.address(message.source_high, message.source_low)) + 1
+            key = self.key(message, sender, message.source_id) + 1
         else:
             key = self.key(self.quote, sender, self.hasher.address(self.quote.target_high, self.quote.target_low))
         slot = self.connections.table.find(key)

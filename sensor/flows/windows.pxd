@@ -2,8 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from sensor.flows.connection cimport Connection
-from sensor.flows.hashing cimport IntMap
-from sensor.flows.table cimport Cache
+from sensor.flows.table cimport Cache, IntMap
 
 cdef struct Recent:
     uint64_t host

@@ -10,8 +10,7 @@ import numpy as np
 
 from sensor.clock import NEVER, SECOND
 from sensor.flows.connection import Connection
-from sensor.flows.hashing import IntMap
-from sensor.flows.table import Cache
+from sensor.flows.table import Cache, IntMap
 from sensor.flows.terms import FIELD_BITS, ICMP, NO_SLOT, SOURCE
 
 TIME_RECORDS, HOST_RECORDS = 511, 255
@@ -37,7 +36,7 @@ class TimeWindow:
 
     def __init__(self) -> None:
         self.ring = np.zeros(TIME_RECORDS, RECENT).view(np.recarray)
-        self.counts = IntMap()  # by host, by service, and by both
+        self.counts = IntMap(3 * TIME_RECORDS)  # by host, by service, and by both
         self.oldest = self.size = 0
 
     def enter(self, connection: Connection) -> None:

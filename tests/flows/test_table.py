@@ -1,17 +1,18 @@
 from collections import Counter
 
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sensor.flows.hashing import Hasher, IntMap
-from sensor.flows.table import Cache, Table
+from sensor.flows.hashing import Hasher
+from sensor.flows.table import Cache, IntMap, Table
 
 
 @given(
     st.lists(st.tuples(st.sampled_from([*range(13), 2**63, 2**64 - 1]), st.integers(-3, 3)), min_size=50, max_size=300)
 )
 def test_the_map_behaves_like_a_counter(steps):
-    ours, model = IntMap(), Counter()
+    ours, model = IntMap(15), Counter()
     for key, amount in steps:
         amount = max(amount, -model[key])
         model[key] += amount
@@ -36,6 +37,27 @@ def test_the_table_behaves_like_three_lists(steps):
         assert [table.first(each) for each in range(3)] == [slots[each[0][1]] if each else -1 for each in queues]
         assert table.soonest() == (slots[min(each[0] for each in queues if each)[1]] if slots else -1)
         assert len(set(slots.values())) == table.size
+
+
+def test_a_hidden_slot_leaves_its_key_to_another():
+    table = Table(8, 1)
+    old = table.claim(7, 0, 0)
+    table.hide(old)
+    assert table.find(7) == -1
+    new = table.claim(7, 0, 1)
+    table.release(old)
+    assert table.find(7) == new != old
+
+
+def test_keys_whose_tags_are_equal_keep_their_own_slots():
+    """Among this many keys, some twenty pairs share all 32 bits."""
+    keys = np.random.default_rng(1).integers(2**63, size=400_000).tolist()
+    table = Table(len(keys), 1)
+    slots = [table.claim(key, 0, 0) for key in keys]
+    assert [table.find(key) for key in keys] == slots
+    for slot in slots[::2]:
+        table.release(slot)
+    assert [table.find(key) for key in keys] == [slot if slot % 2 else -1 for slot in slots]
 
 
 def test_one_off_keys_do_not_push_out_a_regular():
