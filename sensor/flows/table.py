@@ -1,9 +1,5 @@
 """Tables of a fixed size. They hand out slot numbers, and their owners keep the record for each slot."""
 
-# The .pxd file declares the C names that the `expect` methods use.
-# ruff: noqa: F821
-# mypy: disable-error-code="name-defined"
-
 from typing import Any
 
 import cython
@@ -61,16 +57,18 @@ class Table:
 
     def expect(self, key: int) -> None:
         """Has the processor fetch the key's cell meanwhile, since a full table is larger than its cache."""
-        prefetch(cython.address(self.cells[self.tag(key) >> self.shift]))
+        # The .pxd file declares the C names here and in `expect_next`.
+        prefetch(cython.address(self.cells[self.tag(key) >> self.shift]))  # type: ignore[name-defined]  # noqa: F821
 
     def expect_next(self, slot: int, records: list[Any]) -> None:
         """Likewise for the link and the owner's record of the slot that waits behind this one."""
         slot = self.links[slot].after
         if slot < len(records):
-            prefetch(cython.address(self.links[slot]))
-            record = cython.cast(cython.p_char, PyList_GET_ITEM(records, slot))
-            for line in range(Py_TYPE(records[0]).tp_basicsize // CACHE_LINE_BYTES + 1):
-                prefetch(record + line * CACHE_LINE_BYTES)
+            prefetch(cython.address(self.links[slot]))  # type: ignore[name-defined]  # noqa: F821
+            record = cython.cast(cython.p_char, PyList_GET_ITEM(records, slot))  # type: ignore[name-defined]  # noqa: F821
+            size = Py_TYPE(records[0]).tp_basicsize  # type: ignore[name-defined]  # noqa: F821
+            for line in range(size // CACHE_LINE_BYTES + 1):
+                prefetch(record + line * CACHE_LINE_BYTES)  # type: ignore[name-defined]  # noqa: F821
 
     def claim(self, key: int, queue: int, due: int) -> int:
         """A slot for a key that has none. The table must not be full."""
